@@ -1,0 +1,53 @@
+package change
+
+import "strings"
+
+// BOM is the UTF-8 byte-order mark.
+const BOM = "\xef\xbb\xbf"
+
+// Lines counts the lines of text; a last line without an end counts too.
+func Lines(text string) int {
+	n := strings.Count(text, "\n")
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		n++
+	}
+	return n
+}
+
+// LineEnd returns the line end that most lines of text use.
+func LineEnd(text string) string {
+	if 2*strings.Count(text, "\r\n") > strings.Count(text, "\n") {
+		return "\r\n"
+	}
+	return "\n"
+}
+
+// WithLineEnd returns text with every line ending in end.
+func WithLineEnd(text, end string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\n", end)
+}
+
+// Plain returns text as a model or a parser wants it: no byte-order mark, and LF line ends.
+func Plain(text string) string {
+	return WithLineEnd(strings.TrimPrefix(text, BOM), "\n")
+}
+
+// Position returns the 1-based line and byte column of an offset.
+func Position(text string, offset int) (line, column int) {
+	head := text[:offset]
+	return 1 + strings.Count(head, "\n"), offset - strings.LastIndexByte(head, '\n')
+}
+
+// Offset is the inverse of Position. A place past the end of its line or of the text is clamped.
+func Offset(text string, line, column int) int {
+	start := 0
+	for ; line > 1; line-- {
+		next := strings.IndexByte(text[start:], '\n')
+		if next < 0 {
+			return len(text)
+		}
+		start += next + 1
+	}
+	rest, _, _ := strings.Cut(text[start:], "\n")
+	return start + min(max(column-1, 0), len(rest))
+}
