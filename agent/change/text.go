@@ -51,3 +51,12 @@ func Offset(text string, line, column int) int {
 	rest, _, _ := strings.Cut(text[start:], "\n")
 	return start + min(max(column-1, 0), len(rest))
 }
+
+// Like returns text with the byte-order mark and the line ends of model.
+func Like(model, text string) string {
+	text = WithLineEnd(strings.TrimPrefix(text, BOM), LineEnd(model))
+	if strings.HasPrefix(model, BOM) {
+		return BOM + text
+	}
+	return text
+}

@@ -1,0 +1,101 @@
+// Package config gathers the settings from all their sources, and stores the choices that commands persist.
+package config
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Settings holds every setting. A field's tags are all there is to declare:
+//
+//	toml     its key; a top-level key is also a flag and a STOKER_ variable
+//	help     one line for --help and the reference
+//	default  its default, as it would be typed
+//	values   the words that it may be
+//	project  "safe" if a project may set it before it is trusted
+//	secret   "true" to mask it, and give it no flag
+//	merge    "append" if each source adds to the list
+//
+// A struct or a map is a table, and passes "project" and "secret" on to its keys.
+type Settings struct {
+	Provider string `toml:"provider" help:"the model provider"`
+	Model    string `toml:"model" help:"the model, as NAME or PROVIDER/NAME"`
+	BaseURL  string `toml:"base_url" help:"the provider's address"`
+	APIKey   string `toml:"api_key" secret:"true" help:"the provider's key"`
+	Wire     string `toml:"wire" values:"chat,responses,messages" help:"the provider's wire format"`
+	Thinking string `toml:"thinking" values:"off,minimal,low,medium,high,xhigh,auto" project:"safe" help:"how long the model reasons"`
+
+	Mode           Mode        `toml:"mode" default:"ask" values:"plan,ask,accept-edits,workspace-write,auto" help:"what runs without a question"`
+	Permissions    Permissions `toml:"permissions"`
+	NonInteractive bool        `toml:"non_interactive" help:"never ask, even in a terminal"`
+	SaveBeforeRun  bool        `toml:"save_before_run" help:"before a command, save buffers that hold both your changes and the agent's without asking"`
+
+	ContextWindow   Tokens `toml:"context_window" project:"safe" help:"the model's window in tokens, such as 32k"`
+	ContextStrategy string `toml:"context_strategy" default:"compaction" values:"compaction,checkpoint" project:"safe" help:"what happens when the window fills"`
+	Tools           string `toml:"tools" default:"full" values:"full,lean" project:"safe" help:"the model's tool set"`
+	MaxToolRounds   int    `toml:"max_tool_rounds" default:"512" project:"safe" help:"steps in a turn; 0 lifts the limit"`
+	Limits          Limits `toml:"limits"`
+
+	Theme string `toml:"theme" default:"normal" project:"safe" help:"the terminal's colours"`
+}
+
+// Permissions holds the user's rules for shell commands.
+type Permissions struct {
+	Allow []string `toml:"allow" merge:"append" help:"command patterns that need no question"`
+	Deny  []string `toml:"deny" merge:"append" project:"safe" help:"command patterns that never run"`
+}
+
+// Limits holds the thresholds of the turn loop and of the features that steer it. 0 lifts a limit.
+type Limits struct {
+	ToolResult Tokens `toml:"tool_result" default:"10k" help:"the most tokens of one tool result that the model gets"`
+}
+
+// A Mode says what the agent may do without a question.
+type Mode string
+
+// The modes, from the narrowest.
+const (
+	Plan           Mode = "plan"
+	Ask            Mode = "ask"
+	AcceptEdits    Mode = "accept-edits"
+	WorkspaceWrite Mode = "workspace-write"
+	Auto           Mode = "auto"
+)
+
+// UnmarshalText resolves the aliases.
+func (m *Mode) UnmarshalText(text []byte) error {
+	switch *m = Mode(text); *m {
+	case "read-only":
+		*m = Plan
+	case "auto-approve", "danger-full-access":
+		*m = Auto
+	}
+	return nil
+}
+
+// Wider reports whether m allows more than other.
+func (m Mode) Wider(other Mode) bool {
+	order := []Mode{Plan, Ask, AcceptEdits, WorkspaceWrite, Auto}
+	return slices.Index(order, m) > slices.Index(order, other)
+}
+
+// Tokens is a count that may be written as 32768, 32k or 1m, where k is 1024.
+type Tokens int
+
+// UnmarshalText parses a count.
+func (t *Tokens) UnmarshalText(text []byte) error {
+	digits, scale := strings.ToLower(string(text)), 1.0
+	if rest, ok := strings.CutSuffix(digits, "k"); ok {
+		digits, scale = rest, 1<<10
+	} else if rest, ok := strings.CutSuffix(digits, "m"); ok {
+		digits, scale = rest, 1<<20
+	}
+	n, err := strconv.ParseFloat(digits, 64)
+	if n *= scale; err != nil || !(n >= 0 && n <= 1<<30) {
+		return fmt.Errorf("%q is not a number of tokens, such as 32768 or 32k", text)
+	}
+	*t = Tokens(n)
+	return nil
+}
