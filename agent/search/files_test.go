@@ -3,38 +3,17 @@ package search
 import (
 	"context"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"stoker/agent/git/gittest"
 )
 
-func write(t rapid.TB, root string, files map[string]string) {
-	t.Helper()
-	for name, text := range files {
-		file := filepath.Join(root, name)
-		if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(file, []byte(text), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-}
-
-func git(t rapid.TB, dir string, args ...string) string {
-	t.Helper()
-	cmd := exec.Command("git", append([]string{"-c", "user.name=t", "-c", "user.email=t@example.com"}, args...)...)
-	cmd.Dir = dir
-	out, err := cmd.CombinedOutput()
-	if err != nil {
-		t.Fatalf("git %v: %v: %s", args, err, out)
-	}
-	return string(out)
-}
+var write, git = gittest.Write, gittest.Run
 
 func names(t rapid.TB, tree Tree) []string {
 	t.Helper()
@@ -57,16 +36,9 @@ func agreeWithGit(t rapid.TB, dir string) {
 	}
 }
 
-func emptyHome(t *testing.T) string {
-	home := t.TempDir()
-	t.Setenv("HOME", home)
-	t.Setenv("XDG_CONFIG_HOME", "")
-	return home
-}
-
 func TestEverySourceOfRules(t *testing.T) {
-	home, root := emptyHome(t), t.TempDir()
-	git(t, root, "init")
+	root := gittest.Init(t)
+	home := os.Getenv("HOME")
 	write(t, home, map[string]string{".config/git/ignore": "*.default\n", "mine": "*.mine\n"})
 	write(t, root, map[string]string{
 		".gitignore": "\xef\xbb\xbf*.log\r\nbuild/\r\n", ".git/info/exclude": "*.local\n", "sub/.gitignore": "!keep.log\n/only\n",
@@ -89,9 +61,7 @@ func TestEverySourceOfRules(t *testing.T) {
 }
 
 func TestRandomRulesAgreeWithGit(t *testing.T) {
-	emptyHome(t)
-	root := t.TempDir()
-	git(t, root, "init")
+	root := gittest.Init(t)
 	for _, folder := range []string{"", "a/", "a/b/", "a/b/a/", "b/", "b/ab/"} {
 		for _, name := range []string{"c", "a.c", "abc", "c1", "é", "c ", "#c", "!c", "[c]", "{c}"} {
 			write(t, root, map[string]string{folder + name: ""})

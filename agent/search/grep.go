@@ -1,20 +1,20 @@
 package search
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
+	"io"
+	"math"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"stoker/agent/change"
+	"stoker/agent/proc"
 	"stoker/agent/ui"
 )
 
@@ -28,12 +28,10 @@ type Query struct {
 	Skip       func(path string) bool // is called from several goroutines
 }
 
-// Grep returns the first matching lines in path order, and how many there are in all. It skips binary files and links.
+// Grep returns the first matching lines in path order, and how many there are in all.
+// It skips binary files, and links other than the one that Path names.
 func (t Tree) Grep(ctx context.Context, q Query) (matches []ui.Place, total int, err error) {
-	if q.IgnoreCase {
-		q.Pattern = "(?i)" + q.Pattern
-	}
-	re, err := regexp.Compile(q.Pattern)
+	e, err := compile(q.Pattern, q.IgnoreCase)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -41,29 +39,18 @@ func (t Tree) Grep(ctx context.Context, q Query) (matches []ui.Place, total int,
 		return nil, 0, fmt.Errorf("%q is not a valid glob", q.Glob)
 	}
 	top := resolve(t.Root, q.Path)
-	var mu sync.Mutex
+	found := &findings{limit: cmp.Or(q.Limit, math.MaxInt/2)}
+	scanners := sync.Pool{New: func() any { return e.scanner() }}
 	visit := func(files []string) {
+		s := scanners.Get().(*scanner)
+		defer scanners.Put(s)
 		for _, file := range files {
 			if q.Glob != "" && !MatchGlob(q.Glob, t.Name(file)) && !MatchGlob(q.Glob, Tree{Root: top}.Name(file)) || q.Skip != nil && q.Skip(file) {
 				continue
 			}
-			text, ok := t.Unsaved[file]
-			data := []byte(text)
-			if info, err := os.Lstat(file); !ok && err == nil && (info.Mode().IsRegular() || file == top) {
-				data, _ = os.ReadFile(file)
-			}
-			if bytes.IndexByte(data[:min(len(data), 8000)], 0) >= 0 {
-				continue
-			}
-			number := 0
-			for line := range bytes.Lines(bytes.TrimPrefix(data, []byte(change.BOM))) {
-				number++
-				line = bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))
-				if at := re.FindIndex(line); at != nil {
-					mu.Lock()
-					matches = append(matches, ui.Place{Path: file, Name: t.Name(file), Line: number, Column: at[0] + 1, Text: ui.OneLine(string(line), 300)})
-					mu.Unlock()
-				}
+			if text, err := t.open(file, file == top); err == nil {
+				found.search(s, file, interruptible{ctx, text})
+				_ = text.Close() // it was only read
 			}
 		}
 	}
@@ -72,12 +59,85 @@ func (t Tree) Grep(ctx context.Context, q Query) (matches []ui.Place, total int,
 	} else if err := t.walk(ctx, top, visit); err != nil {
 		return nil, 0, err
 	}
-	slices.SortFunc(matches, func(a, b ui.Place) int { return cmp.Or(strings.Compare(a.Path, b.Path), a.Line-b.Line) })
-	total = len(matches)
-	if q.Limit > 0 {
-		matches = matches[:min(total, q.Limit)]
+	found.trim()
+	for i, m := range found.first {
+		at := e.re.FindStringIndex(m.Text)[0]
+		found.first[i] = ui.Place{Path: m.Path, Name: t.Name(m.Path), Line: m.Line, Column: at + 1, Text: excerpt(m.Text, at)}
 	}
-	return matches, total, nil
+	return found.first, found.total, ctx.Err()
+}
+
+func (t Tree) open(file string, followLink bool) (io.ReadCloser, error) {
+	if text, ok := t.Unsaved[file]; ok {
+		return io.NopCloser(strings.NewReader(text)), nil
+	}
+	if followLink {
+		return os.Open(file)
+	}
+	return openFile(file)
+}
+
+type interruptible struct {
+	ctx context.Context
+	io.Reader
+}
+
+func (r interruptible) Read(into []byte) (int, error) {
+	if err := r.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return r.Reader.Read(into)
+}
+
+// findings keeps the first matches in path order, however the files arrive.
+type findings struct {
+	limit int
+
+	mu     sync.Mutex
+	first  []ui.Place
+	total  int
+	cutoff string // no file after it can be among the first
+}
+
+func (f *findings) search(s *scanner, file string, text io.Reader) {
+	var lines []ui.Place
+	count := s.scan(text, func(number int, line []byte) bool {
+		if lines == nil && f.tooLate(file) {
+			return false
+		}
+		lines = append(lines, ui.Place{Path: file, Line: number, Text: string(line)})
+		return len(lines) < f.limit
+	})
+	if count == 0 {
+		return
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.total += count
+	if f.first = append(f.first, lines...); len(f.first) >= 2*f.limit {
+		f.trim()
+		f.cutoff = f.first[f.limit-1].Path
+	}
+}
+
+func (f *findings) tooLate(file string) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.cutoff != "" && file > f.cutoff
+}
+
+func (f *findings) trim() {
+	slices.SortFunc(f.first, func(a, b ui.Place) int { return cmp.Or(strings.Compare(a.Path, b.Path), a.Line-b.Line) })
+	f.first = f.first[:min(len(f.first), f.limit)]
+}
+
+// excerpt shortens a line, and keeps the match that starts at an offset in view.
+func excerpt(line string, at int) string {
+	const width, lead = 300, 100
+	if start := at - lead; start > lead && len(line) > width {
+		line = "…" + line[proc.WholeCharacters(line[:start]):]
+	}
+	return ui.OneLine(line, width)
 }
 
 // MatchGlob matches a slash-separated path. A glob without a slash matches the name in any folder.
