@@ -29,6 +29,18 @@ func Clean(text string) string {
 	return out.String()
 }
 
+// CleanKeepingCRLF is Clean for text that may be saved to a file.
+func CleanKeepingCRLF(text string) string {
+	if plain(text) {
+		return text
+	}
+	lines := strings.Split(text, "\r\n")
+	for i, line := range lines {
+		lines[i] = Clean(line)
+	}
+	return strings.Join(lines, "\r\n")
+}
+
 // Reveal is Clean for text that the user must judge, such as a command to
 // approve: it shows each control character as a sign instead of dropping it.
 func Reveal(text string) string {
