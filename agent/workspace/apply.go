@@ -88,6 +88,8 @@ func (w *Workspace) plan(files []change.File) (edits []BufferEdit, writes []chan
 			// The editor keeps its tab; it has no way to close one safely.
 			writes = append(writes, change.File{Path: f.Path, Before: v.now.text, Delete: true, Edits: []change.Edit{{End: len(v.now.text)}}})
 		case len(f.Edits) == 0 && !f.Create && !f.Delete:
+		case open && !encodable(v.encoding, f):
+			return nil, nil, fmt.Errorf("%s is in the encoding %s, which lacks characters of the new text; write them as escapes", w.Name(f.Path), v.encoding)
 		case open:
 			f.Path = v.path
 			edits = append(edits, BufferEdit{f, v.version})

@@ -6,10 +6,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
-
-	"stoker/agent/change"
 )
 
 // A buffer is an open file, with enough of its past to tell whose unsaved changes it holds.
@@ -22,6 +19,8 @@ type buffer struct {
 	saved   *string   // the buffer's text then; nil if it has never agreed
 	edited  bool      // it holds an unsaved edit of ours
 	onlyOur *string   // the text that it has while that is all it holds
+
+	encoding string // as the editor names it, if it does
 }
 
 type diskState struct {
@@ -57,11 +56,6 @@ func (b *buffer) markSaved(disk diskState) {
 	b.disk, b.saved, b.edited, b.onlyOur = disk, new(b.text), false, nil
 }
 
-// sameText ignores what editors do to a file as they load it.
-func sameText(a, b string) bool {
-	return a == b || strings.TrimSuffix(change.Plain(a), "\n") == strings.TrimSuffix(change.Plain(b), "\n")
-}
-
 func stateOnDisk(path string) diskState {
 	if !filepath.IsAbs(path) {
 		return diskState{}
@@ -84,7 +78,11 @@ func (w *Workspace) Opened(path string, version int32, text string) {
 
 // Changed records a buffer's new text.
 func (w *Workspace) Changed(path string, version int32, text string) {
-	w.update(path, func(b *buffer) { b.text, b.version = text, version })
+	w.update(path, func(b *buffer) {
+		if b.text, b.version = text, version; b.owner() == nobody {
+			b.edited = false // it was undone, so what is typed next is the user's alone
+		}
+	})
 }
 
 // Saved records that the editor has written a buffer.
@@ -93,17 +91,22 @@ func (w *Workspace) Saved(path string) {
 	w.update(path, func(b *buffer) { b.markSaved(disk) })
 }
 
-// Modified records the editor's own word on whether a buffer has unsaved changes.
-func (w *Workspace) Modified(path string, version int32, modified bool) {
-	if modified {
-		return // the text tells us that, and more
+// Modified records the editor's own word on whether a buffer has unsaved changes, and on its encoding.
+func (w *Workspace) Modified(path string, version int32, modified bool, encoding string) {
+	var disk diskState
+	if !modified {
+		disk = stateOnDisk(path)
 	}
-	disk := stateOnDisk(path)
 	w.update(path, func(b *buffer) {
-		// An undo back to the saved text says nothing about the disk.
-		if b.version == version && b.hasFile() && b.owner() != nobody {
-			b.markSaved(disk)
+		// That it is modified, the text tells us. An undo back to the saved text says nothing about the disk.
+		if b.encoding = encoding; modified || b.version != version || !b.hasFile() || b.owner() == nobody {
+			return
 		}
+		// Unmodified is not up to date: the file may have moved on before we first saw the buffer.
+		if !sameText(disk.text, b.text) && isUTF8(encoding) && decodable(disk.text) {
+			disk = diskState{b.text, true}
+		}
+		b.markSaved(disk)
 	})
 }
 
