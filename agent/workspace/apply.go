@@ -185,12 +185,23 @@ func holds(text string, f change.File) bool {
 	if text == f.Before {
 		return false
 	}
-	if sameText(text, f.After()) {
+	after := f.After()
+	if sameText(text, after) {
 		return true
+	}
+	// Among repeated lines a merge could make the change a second time, but distances tell which side text is on.
+	size, fromBefore, fromAfter := distance(f.Before, after), distance(f.Before, text), distance(after, text)
+	if fromBefore == size+fromAfter || fromAfter == size+fromBefore {
+		return fromAfter < fromBefore
 	}
 	_, forward := f.Rebase(text)
 	_, backward := f.Invert().Rebase(text)
 	return forward != nil && backward == nil
+}
+
+func distance(a, b string) int {
+	added, removed := change.Replace("", a, b).Stat()
+	return added + removed
 }
 
 // reconcile brings a file's buffer and its disk into agreement about what an edit starts from.
