@@ -38,6 +38,10 @@ type Settings struct {
 	MaxToolRounds   int    `toml:"max_tool_rounds" default:"512" project:"safe" help:"steps in a turn; 0 lifts the limit"`
 	Limits          Limits `toml:"limits"`
 
+	BangReplies bool   `toml:"bang_replies" help:"the model answers at once to the output of !CMD"`
+	Checks      Checks `toml:"checks"`
+	Docs        Docs   `toml:"docs"`
+
 	Theme string `toml:"theme" default:"normal" project:"safe" help:"the terminal's colours"`
 }
 
@@ -45,6 +49,20 @@ type Settings struct {
 type Permissions struct {
 	Allow []string `toml:"allow" merge:"append" help:"command patterns that need no question"`
 	Deny  []string `toml:"deny" merge:"append" project:"safe" help:"command patterns that never run"`
+}
+
+// Checks holds shell lines that replace the detected checks of their stage.
+type Checks struct {
+	Build string `toml:"build" help:"the command that builds the project"`
+	Test  string `toml:"test" help:"the command that runs the tests"`
+	Lint  string `toml:"lint" help:"the command that lints the project"`
+}
+
+// Docs holds the sites that /docs asks.
+type Docs struct {
+	Rust string `toml:"rust" default:"https://docs.rs" help:"the site with the documentation of crates"`
+	Npm  string `toml:"npm" default:"https://registry.npmjs.org" help:"the npm registry"`
+	PyPI string `toml:"pypi" default:"https://pypi.org" help:"the Python package index"`
 }
 
 // Limits holds the thresholds of the turn loop and of the features that steer it. 0 lifts a limit.
