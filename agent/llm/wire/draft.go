@@ -32,6 +32,7 @@ type draftCall struct {
 	llm.Call
 	index int
 	args  strings.Builder
+	done  bool
 }
 
 func newDraft(req Request, format string, onDelta func(llm.Delta)) draft {

@@ -20,6 +20,7 @@ const (
 // one JSON document, or a document on each line.
 type events struct {
 	lines   *bufio.Scanner
+	scanned int // bytes of an unfinished line that hold no line end
 	data    []byte
 	failure bool // the event is named "error"
 	started bool
@@ -31,20 +32,21 @@ type events struct {
 }
 
 func newEvents(r io.Reader) *events {
-	lines := bufio.NewScanner(r)
-	lines.Buffer(make([]byte, 16<<10), maxEvent)
-	lines.Split(splitLines)
-	return &events{lines: lines}
+	e := &events{lines: bufio.NewScanner(r)}
+	e.lines.Buffer(make([]byte, 16<<10), maxEvent)
+	e.lines.Split(e.splitLines)
+	return e
 }
 
-// splitLines ends a line at LF, CRLF or CR. The LF of a split CRLF reads as a blank line, which next allows for.
-func splitLines(data []byte, atEOF bool) (int, []byte, error) {
-	end := bytes.IndexByte(data, '\n')
-	if end < 0 {
-		end = len(data)
+// splitLines ends a line at LF, or at a CR that is known to have no LF after it.
+func (e *events) splitLines(data []byte, atEOF bool) (int, []byte, error) {
+	from, end := e.scanned, len(data)
+	e.scanned = 0
+	if lf := bytes.IndexByte(data[from:], '\n'); lf >= 0 {
+		end = from + lf
 	}
-	if cr := bytes.IndexByte(data[:end], '\r'); cr >= 0 && cr < end-1 {
-		return cr + 1, data[:cr], nil
+	if cr := from + bytes.IndexByte(data[from:end], '\r'); cr >= from && cr < end-1 {
+		end = cr
 	}
 	if end < len(data) {
 		return end + 1, data[:end], nil
@@ -52,6 +54,7 @@ func splitLines(data []byte, atEOF bool) (int, []byte, error) {
 	if atEOF && len(data) > 0 {
 		return len(data), data, nil
 	}
+	e.scanned = max(0, len(data)-1)
 	return 0, nil, nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -25,27 +26,40 @@ type part struct {
 	Text  int            `json:"text,omitzero"`
 	ID    string         `json:"id,omitzero"`
 	Phase string         `json:"phase,omitzero"`
+
+	text string // set by layout
+	call llm.Call
 }
 
-// parts lays out an assistant message. Without opaque parts that still fit it, that is its text and then its calls.
-func parts(m llm.Message, format string) []part {
+// layout returns the parts of an assistant message with their text and calls. Without opaque
+// parts that still fit the message, those are its text and then its calls.
+func layout(m llm.Message, format string) []part {
 	var kept opaque
-	if len(m.Opaque) > 0 && unmarshal(m.Opaque, &kept) == nil && kept.Format == format {
-		text, calls := 0, 0
-		for _, p := range kept.Parts {
-			if text += max(0, p.Text); p.Call {
-				calls++
-			}
+	fits := len(m.Opaque) > 0 && unmarshal(m.Opaque, &kept) == nil && kept.Format == format
+	text, calls := len(m.Text), len(m.Calls)
+	for _, p := range kept.Parts {
+		if text -= p.Text; p.Call {
+			calls--
 		}
-		if text == len(m.Text) && calls == len(m.Calls) {
-			return kept.Parts
+		fits = fits && p.Text >= 0 && text >= 0
+	}
+	if !fits || text != 0 || calls != 0 {
+		kept.Parts = append([]part{{Text: len(m.Text)}}, slices.Repeat([]part{{Call: true}}, len(m.Calls))...)
+	}
+	var parts []part
+	for _, p := range kept.Parts {
+		if p.text, m.Text = m.Text[:p.Text], m.Text[p.Text:]; p.Call {
+			p.call, m.Calls = m.Calls[0], m.Calls[1:]
+		}
+		if p.Raw != nil || p.Call || strings.TrimSpace(p.text) != "" {
+			parts = append(parts, p)
 		}
 	}
-	plain := []part{{Text: len(m.Text)}}
-	for range m.Calls {
-		plain = append(plain, part{Call: true})
+	// Reasoning that leads to nothing is refused.
+	for len(parts) > 0 && parts[len(parts)-1].Raw != nil {
+		parts = parts[:len(parts)-1]
 	}
-	return plain
+	return parts
 }
 
 // history returns the messages as this model can take them, whoever made them. What it makes of

@@ -35,6 +35,7 @@ type Request struct {
 	Maker     string // marks the reply, and picks the opaque parts that go back
 	Effort    string // the model's own word for how long to reason; empty for its default
 	Budget    int    // tokens of reasoning, for a model that has no effort levels
+	Adaptive  bool   // in Messages, the model is asked to choose when to reason
 	Reasons   bool   // the model is known to reason
 	MaxTokens int    // only Messages needs it
 	Blind     bool   // the model takes no images
