@@ -1,0 +1,20 @@
+import * as vscode from "vscode";
+
+type Values = Record<string, unknown>;
+
+/** Only the user's own settings count: a workspace's could choose a binary, an address or a mode. */
+function userSettings(): Values {
+  return vscode.workspace.getConfiguration().inspect<Values>("stoker")?.globalValue ?? {};
+}
+
+export function binary(): string {
+  const { path } = userSettings();
+  return typeof path === "string" && path !== "" ? path : "stoker";
+}
+
+/** What the server gets as its `stoker` section. */
+export function serverSettings(): Values {
+  const { path: _path, trace: _trace, settings, ...named } = userSettings();
+  const set = Object.entries(named).filter(([, value]) => value !== "");
+  return { ...(settings as Values | undefined), ...Object.fromEntries(set) };
+}
