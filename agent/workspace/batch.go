@@ -1,0 +1,31 @@
+package workspace
+
+import (
+	"context"
+	"sync/atomic"
+)
+
+// A Batch groups the changes of one turn or command, which are undone together.
+type Batch struct {
+	Title    string
+	RanShell atomic.Bool // a child ran, and may have changed files too
+	Record   any         // belongs to the function in Workspace.Applied
+}
+
+type batchKey struct{}
+
+// InBatch returns a context whose changes form a new Batch.
+func InBatch(ctx context.Context, title string) context.Context {
+	return context.WithValue(ctx, batchKey{}, &Batch{Title: title})
+}
+
+// Unrecorded returns a context whose changes are in no Batch, and so are not for /undo.
+func Unrecorded(ctx context.Context) context.Context {
+	return context.WithValue(ctx, batchKey{}, (*Batch)(nil))
+}
+
+// BatchOf returns the context's Batch, or nil.
+func BatchOf(ctx context.Context) *Batch {
+	batch, _ := ctx.Value(batchKey{}).(*Batch)
+	return batch
+}

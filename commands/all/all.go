@@ -1,0 +1,15 @@
+// Package all lists the groups of commands.
+package all
+
+import (
+	"stoker/agent/app"
+	"stoker/commands"
+	"stoker/commands/basics"
+)
+
+// Table returns the whole command table. With a nil App it can only list the fixed commands.
+func Table(a *app.App) *commands.Table {
+	return commands.NewTable(a, []commands.Group{
+		basics.Group(),
+	})
+}
