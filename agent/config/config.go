@@ -197,3 +197,12 @@ func (s sources) resolve() (*resolved, error) {
 	}
 	return r, nil
 }
+
+// Check returns the first mistake in one source's values.
+func Check(source string, values map[string]any) error {
+	all := merger{admit: func(Field, reflect.Value, any) bool { return true }}
+	if err := all.merge(Field{}, nil, reflect.ValueOf(&Settings{}).Elem(), values); err != nil {
+		return fmt.Errorf("%s: %w", source, err)
+	}
+	return nil
+}

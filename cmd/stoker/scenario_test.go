@@ -1,0 +1,11 @@
+package main_test
+
+import (
+	"testing"
+
+	"stoker/agent/apptest/scenario"
+)
+
+func TestScenarios(t *testing.T) {
+	scenario.Run(t, "testdata", scenario.OneShot(), scenario.REPL())
+}
