@@ -78,7 +78,10 @@ function M.places(event)
     table.insert(lines, line)
   end
   if #places > KEPT_PLACES then
-    table.insert(lines, { text = ("… %d more in the quickfix list"):format(#places - KEPT_PLACES), group = "StokerMuted" })
+    table.insert(
+      lines,
+      { text = ("… %d more in the quickfix list"):format(#places - KEPT_PLACES), group = "StokerMuted" }
+    )
   end
   return lines
 end
@@ -186,7 +189,10 @@ function M.activity(activity)
   if not result then
     return lines
   end
-  return vim.list_extend(folded(lines), activity.failed and display.lines(result, "StokerError", indent .. GUTTER) or {})
+  return vim.list_extend(
+    folded(lines),
+    activity.failed and display.lines(result, "StokerError", indent .. GUTTER) or {}
+  )
 end
 
 ---@param todos {text: string, state: string}[]

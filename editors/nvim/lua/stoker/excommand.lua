@@ -4,6 +4,7 @@ local server = require("stoker.server")
 local M = {}
 
 local COMPLETION_WAIT_MS = 2000
+local COMPLETE, COMMANDS = "stoker/complete", "stoker/commands" ---@type stoker.Method, stoker.Method
 
 ---@param command vim.api.keyset.create_user_command.command_args
 function M.run(command)
@@ -27,13 +28,14 @@ end
 ---@return string[]
 function M.complete(lead, cmdline, column)
   local line = cmdline:sub(1, column):match("Sto?k?e?r?!?%s+(.*)$") or ""
-  if server.start() or not vim.wait(COMPLETION_WAIT_MS, function()
+  local function ready()
     return server.client() ~= nil
-  end, 10) then
+  end
+  if server.start() or not vim.wait(COMPLETION_WAIT_MS, ready, 10) then
     return {}
   end
   local params = { line = line == "" and "/" or line }
-  local reply = assert(server.client()):request_sync("stoker/complete" --[[@as any]], params, COMPLETION_WAIT_MS)
+  local reply = assert(server.client()):request_sync(COMPLETE, params, COMPLETION_WAIT_MS)
   local result = reply and reply.result or { word = "" } ---@type stoker.Completion
   return vim.tbl_map(function(item)
     local completed = params.line:sub(1, #params.line - #result.word) .. item.text
@@ -66,8 +68,12 @@ end
 function M.pick()
   server.with(function(client)
     if client then
-      client:request("stoker/commands" --[[@as any]], vim.empty_dict(), function(err, commands)
-        return err and require("stoker.calls").report("error", err.message) or commands and choose(commands)
+      client:request(COMMANDS, vim.empty_dict(), function(err, commands)
+        if err then
+          require("stoker.calls").report("error", err.message)
+        else
+          choose(commands)
+        end
       end)
     end
   end)

@@ -69,11 +69,12 @@ local function borrow(uri)
       textDocument = { uri = uri, version = 0, languageId = filetype, text = text },
     })
   end
-  return clients, function()
-    for _, client in ipairs(documents.find(uri) and {} or clients) do
-      documents.notify(client, "textDocument/didClose", { textDocument = { uri = uri } })
+  return clients,
+    function()
+      for _, client in ipairs(documents.find(uri) and {} or clients) do
+        documents.notify(client, "textDocument/didClose", { textDocument = { uri = uri } })
+      end
     end
-  end
 end
 
 ---Calls back when a file's diagnostics have arrived and then stayed the same for a moment.
@@ -117,7 +118,9 @@ local function request(client, method, params, callback)
     end
   end
   vim.defer_fn(finish, REQUEST_WAIT_MS)
-  if not client:request(method --[[@as any]], params, finish) then
+  if
+    not client:request(method --[[@as any]], params, finish)
+  then
     finish()
   end
 end
@@ -202,9 +205,10 @@ function M.answer(lookup, respond)
     return diagnostics(clients, uri, finish)
   end
   local method = methods[lookup.kind]
-  local client = method and vim.iter(clients):find(function(candidate)
-    return candidate:supports_method(method)
-  end)
+  local client = method
+    and vim.iter(clients):find(function(candidate)
+      return candidate:supports_method(method)
+    end)
   if not client then
     return finish(nil)
   end

@@ -59,9 +59,9 @@ local function prose(text)
     end
     at = (mark_span(text, at, marks) or at) + 1
   end
-  for from, to in text:gmatch("%f[%w_./-]()[%w_./-]+:%d+()") do
-    if text:sub(from, to):find("%.%a+:") then
-      table.insert(marks, { from = from - 1, to = to - 1, group = "StokerPath" })
+  for from, place in text:gmatch("%f[%w_./-]()([%w_./-]+:%d+)") do
+    if place:find("%.%a+:") then
+      table.insert(marks, { from = from - 1, to = from - 1 + #place, group = "StokerPath" })
     end
   end
   return line

@@ -106,7 +106,11 @@ local function map_shared_keys(buf)
   config.map(buf, "n", "close", M.close)
   config.map(buf, { "n", "i" }, "answer", stoker.answer)
   config.map(buf, { "n", "i" }, "stop", function()
-    return require("stoker.calls").busy() and stoker.stop() or vim.cmd.stopinsert()
+    if require("stoker.calls").busy() then
+      stoker.stop()
+    else
+      vim.cmd.stopinsert()
+    end
   end)
   config.map(buf, { "n", "i" }, "context", function()
     context.toggle()
@@ -228,7 +232,9 @@ api.nvim_create_autocmd("WinClosed", {
   callback = function(event)
     if vim.list_contains({ "stoker-chat", "stoker-prompt" }, vim.bo[event.buf].filetype) then
       vim.schedule(function()
-        return (window("stoker-chat") and window("stoker-prompt")) or M.close()
+        if not (window("stoker-chat") and window("stoker-prompt")) then
+          M.close()
+        end
       end)
     end
   end,
@@ -241,7 +247,11 @@ api.nvim_create_autocmd("QuitPre", {
     end, api.nvim_tabpage_list_wins(0))
     if M.visible() and #splits == (M.focused() and 2 or 3) then
       local other = M.focused() and window(vim.bo.filetype == "stoker-chat" and "stoker-prompt" or "stoker-chat")
-      return other and api.nvim_win_close(other, true) or not other and M.close() or nil
+      if other then
+        api.nvim_win_close(other, true)
+      else
+        M.close()
+      end
     end
   end,
 })

@@ -5,6 +5,8 @@ local display = require("stoker.display")
 
 local M = {}
 
+local COMPLETE = "stoker/complete" ---@type stoker.Method
+
 local buf = -1
 local history = {} ---@type string[]
 local recalled ---@type {index: integer, draft: string}?
@@ -101,7 +103,7 @@ local function complete()
       vim.fn.complete(vim.fn.col(".") - #result.word, items)
     end
   end
-  client:request("stoker/complete" --[[@as any]], { line = line }, offer)
+  client:request(COMPLETE, { line = line }, offer)
 end
 
 ---Opens the menu as a command or an `@path` is typed.
@@ -127,7 +129,11 @@ function M.buffer()
     press("<CR>")
   end)
   config.map(buf, "i", "complete", function()
-    return vim.fn.pumvisible() == 1 and press("<C-n>") or vim.fn.pumvisible() == 0 and complete()
+    if vim.fn.pumvisible() == 1 then
+      press("<C-n>")
+    else
+      complete()
+    end
   end)
   config.map(buf, { "n", "i" }, "older", function()
     recall(-1)
@@ -136,7 +142,10 @@ function M.buffer()
     recall(1)
   end)
   api.nvim_create_autocmd("InsertCharPre", { buffer = buf, callback = complete_as_typed })
-  api.nvim_create_autocmd({ "TextChanged", "TextChangedI" }, { buffer = buf, callback = require("stoker.panel").refresh })
+  api.nvim_create_autocmd(
+    { "TextChanged", "TextChangedI" },
+    { buffer = buf, callback = require("stoker.panel").refresh }
+  )
   vim.bo[buf].filetype = "stoker-prompt"
   return buf, true
 end

@@ -34,7 +34,10 @@ local function render(entry)
   end
   for number, option in ipairs(question.options or {}) do
     local box = question.multiple and (entry.chosen[option.id] and "[x] " or "[ ] ") or ""
-    local line = display.line({ number <= 9 and ("g%d "):format(number) or "   ", "StokerQuestion" }, { box .. option.label })
+    local line = display.line(
+      { number <= 9 and ("g%d "):format(number) or "   ", "StokerQuestion" },
+      { box .. option.label }
+    )
     line.follow = function()
       M.choose(number)
     end

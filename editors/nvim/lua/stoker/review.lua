@@ -165,7 +165,9 @@ local function new_buffer(view)
     end,
     close = function()
       M.close()
-      return view.finish and view.finish(nil)
+      if view.finish then
+        view.finish(nil)
+      end
     end,
   }
   if view.finish then
@@ -229,7 +231,9 @@ function M.propose(question, rejected, finish)
     pattern = { tostring(view.heading), tostring(view.before), tostring(view.after) },
     group = api.nvim_create_augroup("stoker.review", {}),
     callback = vim.schedule_wrap(function()
-      return open == view and M.close() or nil
+      if open == view then
+        M.close()
+      end
     end),
   })
 end

@@ -45,7 +45,8 @@ local function highlight_code(language)
   api.nvim_buf_call(buf, function()
     vim.b.current_syntax = nil
     vim.cmd(("silent! syntax include @stoker_%s syntax/%s.vim"):format(syntax, syntax))
-    local region = [[syntax region stokerCodeBlock_ matchgroup=Comment start=/^\V%s %s\$/ end=/^%s$/ keepend contains=@stoker_%s]]
+    local region =
+      [[syntax region stokerCodeBlock_ matchgroup=Comment start=/^\V%s %s\$/ end=/^%s$/ keepend contains=@stoker_%s]]
     vim.cmd(region:format(markdown.CODE_START, language, markdown.CODE_END, syntax))
     vim.cmd("syntax sync clear | syntax sync minlines=200")
   end)

@@ -1,6 +1,9 @@
 ---@meta
 -- What the server sends. docs/protocol.md has the meaning of each field.
 
+---Neovim's types admit only the standard methods.
+---@alias stoker.Method any
+
 ---@class stoker.Hunk
 ---@field id string
 ---@field oldStart integer
