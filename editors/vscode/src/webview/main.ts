@@ -1,5 +1,6 @@
 import "@vscode/codicons/dist/codicon.css";
 import "./chat.css";
+import "./dock.css";
 import "./transcript.css";
 import "./syntax.css";
 import type { ToView } from "../messages";
