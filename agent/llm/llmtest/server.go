@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"stoker/agent/llm"
 )
@@ -28,6 +29,7 @@ type Reply struct {
 	Truncated bool            // end as the token limit does
 	Gate      <-chan struct{} // wait for it after the first chunk
 	Chunks    int             // the pieces that Text comes in
+	Pace      time.Duration   // the time from one piece to the next
 }
 
 // A Server answers each request with the next of its replies.
@@ -158,7 +160,12 @@ func (s *Server) handler(f format) http.HandlerFunc {
 			return false
 		}
 		send(f.begin(reply)...)
+		start := time.Now()
 		for i, piece := range split(reply.Text, reply.Chunks) {
+			if early := time.Until(start.Add(time.Duration(i) * reply.Pace)); early > 0 {
+				_ = http.NewResponseController(w).Flush()
+				time.Sleep(early)
+			}
 			send(f.text(piece))
 			if i == 0 && reply.Gate != nil && !wait(reply.Gate) {
 				return
