@@ -5,11 +5,13 @@ import (
 	"stoker/agent/app"
 	"stoker/commands"
 	"stoker/commands/basics"
+	"stoker/commands/terminal"
 )
 
 // Table returns the whole command table. With a nil App it can only list the fixed commands.
 func Table(a *app.App) *commands.Table {
 	return commands.NewTable(a, []commands.Group{
 		basics.Group(),
+		terminal.Group(),
 	})
 }

@@ -1,7 +1,6 @@
 package console
 
 import (
-	"encoding/base64"
 	"os"
 
 	"stoker/cmd/internal/lineedit"
@@ -58,12 +57,11 @@ func (c *Console) ClearScreen() {
 	c.screen.afterText = false
 }
 
-// Copy asks the terminal to put text on the clipboard, which also works through ssh. It reports whether there is a terminal to ask.
-func (c *Console) Copy(text string) bool {
+// Hold erases the live rows and keeps all output back, while another program has the terminal.
+func (c *Console) Hold(held bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.screen != nil {
-		c.screen.write([]byte("\x1b]52;c;" + base64.StdEncoding.EncodeToString([]byte(text)) + "\a"))
+	if c.held = held; held {
+		c.screen.draw(lineedit.View{}, "")
 	}
-	return c.screen != nil
 }

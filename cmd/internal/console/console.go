@@ -149,13 +149,15 @@ func (c *Console) draw() {
 	c.dirty = false
 	if c.screen != nil {
 		c.text.Width = c.screen.measure()
-		c.screen.draw(c.view(), c.title())
+		if !c.held {
+			c.screen.draw(c.view(), c.title())
+		}
 		c.drawn = time.Now()
 		if !c.began.IsZero() {
 			c.drawIn(tick)
 		}
 	} else if len(c.pending) > 0 {
-		_, _ = c.stdout.Write(c.pending) // a closed pipe ends the process by its signal
+		_, _ = c.stdout.Write(c.pending) // with no reader left, the work still counts
 		c.pending, c.drawn = c.pending[:0], time.Now()
 	}
 }

@@ -22,7 +22,8 @@ type live struct {
 	status           ui.Status
 	question         *form
 	approved         []string // paths whose diff the last question showed
-	draft            *Draft   // nil outside the REPL, and while it has let go of the terminal
+	draft            *Draft   // nil outside the REPL
+	held             bool     // another program has the terminal
 	lastKey          time.Time
 }
 

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"encoding/base64"
 	"fmt"
 	"slices"
 	"strings"
@@ -44,6 +45,10 @@ func (c *Console) show(e ui.Event) {
 	case ui.Notice:
 		c.settle()
 		c.paragraph("", map[ui.Level]theme.Style{ui.Info: t.Muted, ui.Warning: t.Warning, ui.Error: t.Error}[e.Level], e.Text)
+	case ui.Request:
+		if e.Action == ui.Copy { // the terminal's own clipboard, which is the right one through ssh too
+			c.screen.write([]byte("\x1b]52;c;" + base64.StdEncoding.EncodeToString([]byte(e.Text)) + "\a"))
+		}
 	case ui.Progress:
 		c.progress = e
 	case ui.Status:

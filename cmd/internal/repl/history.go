@@ -12,6 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"stoker/agent/app"
 	"stoker/agent/store"
 )
 
@@ -86,6 +87,18 @@ func (h *history) trim() error {
 	}
 	_, newest, _ := bytes.Cut(data[max(len(data)-historyBytes/2, 0):], []byte("\n"))
 	return store.Write(h.path, newest, store.Private)
+}
+
+// secrets returns the keys in the settings and the environment.
+func secrets(a *app.App) []string {
+	values := []string{a.Config.Get().APIKey}
+	for _, entry := range os.Environ() {
+		name, value, _ := strings.Cut(entry, "=")
+		if a.Workspace.Procs.Secret(name) || strings.HasSuffix(name, "_TOKEN") || strings.HasSuffix(name, "_SECRET") || strings.HasSuffix(name, "PASSWORD") {
+			values = append(values, value)
+		}
+	}
+	return values
 }
 
 var secretPattern = sync.OnceValue(func() *regexp.Regexp {
