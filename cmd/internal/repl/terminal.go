@@ -92,8 +92,8 @@ func (t *terminal) takeKeyboard() {
 
 // lend gives the terminal to another program for a while.
 func (t *terminal) lend(use func()) {
-	t.console.Hold(true)
 	t.board.Close()
+	t.console.Hold(true)
 	use()
 	t.takeKeyboard()
 	t.console.Hold(false)

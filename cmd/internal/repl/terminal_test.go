@@ -70,7 +70,7 @@ func TestEnterDoesNotAnswerAQuestion(t *testing.T) {
 	p.send("n too risky")
 	p.wantSent(1, "too risky")
 	p.await("all done")
-	if _, err := os.Stat(filepath.Join(p.dir, "made")); err == nil || !strings.Contains(p.idle(), "> yes and\nscripted") {
+	if _, err := os.Stat(filepath.Join(p.dir, "made")); err == nil || !strings.Contains(p.idle(), "> yes and\ncustom/") {
 		t.Fatalf("the command ran, or the draft is lost:\n%s", p.text())
 	}
 }
