@@ -2,6 +2,7 @@ package console
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -98,37 +99,48 @@ func (c *Console) askByHunk(ctx context.Context, hunks []hunk) (ui.Answer, error
 
 func (c *Console) ask(ctx context.Context, q ui.Question) (ui.Answer, error) {
 	f := newForm(q)
+	c.mu.Lock()
+	inREPL := c.draft != nil
+	c.mu.Unlock()
 	in, out := c.Terminal()
-	byKeys := in != nil && c.screen.sharedWithErrors
-	var keys <-chan []keyboard.Key // in the REPL they come through Offer
-	if byKeys && !c.opts.Chat {
-		board, err := keyboard.Open(in, out, true)
-		if err != nil {
-			return ui.Answer{}, fmt.Errorf("%w: %w", ui.ErrNoAnswer, err)
-		}
-		defer board.Close()
-		keys = board.Keys
-	}
-	c.pose(f, byKeys)
-	if !byKeys {
+	if in == nil || !c.screen.sharedWithErrors {
+		c.pose(f, false)
 		return c.askByLine(ctx, f)
 	}
+	if inREPL { // which has the keyboard, and calls Offer
+		return c.await(ctx, f, nil)
+	}
+	board, err := keyboard.Open(in, out, true)
+	if err != nil {
+		return ui.Answer{}, fmt.Errorf("%w: %w", ui.ErrNoAnswer, err)
+	}
+	answer, err := c.await(ctx, f, board.Keys)
+	if board.Close(); errors.Is(err, errCtrlC) {
+		keyboard.Interrupt()
+		select { // so that the turn takes no further step before the signal arrives
+		case <-ctx.Done():
+		case <-time.After(time.Second):
+		}
+		return ui.Answer{}, context.Canceled
+	}
+	return answer, err
+}
+
+var errCtrlC = errors.New("interrupted")
+
+func (c *Console) await(ctx context.Context, f *form, keys <-chan []keyboard.Key) (ui.Answer, error) {
+	c.pose(f, true)
+	defer c.withdraw(f)
 	for {
 		select {
 		case batch, open := <-keys:
 			if !open || slices.Contains(batch, keyboard.Key{Name: "ctrl+c"}) {
-				keys = nil
-				c.resolve(f, nil)
-				if open {
-					keyboard.Interrupt()
-				}
-				continue
+				return ui.Answer{}, errCtrlC
 			}
 			for _, key := range batch {
 				c.Offer(key)
 			}
 		case <-ctx.Done():
-			c.resolve(f, nil)
 			return ui.Answer{}, ctx.Err()
 		case answer := <-f.answered:
 			if answer == nil {
@@ -154,9 +166,7 @@ func (c *Console) pose(f *form, byKeys bool) {
 		}
 	}
 	c.paragraph(c.theme.Warning.Paint("? "), c.theme.Strong, ansi.Reveal(f.Message))
-	for line := range strings.Lines(ansi.Reveal(f.Detail)) {
-		c.remark("  " + c.theme.Code.Paint(strings.TrimSuffix(line, "\n")))
-	}
+	c.paragraph("  ", c.theme.Code, ansi.Reveal(f.Detail))
 	if byKeys {
 		f.interrupted = c.draft != nil && !c.draft.Empty
 		f.shown, c.question = time.Now(), f
@@ -164,13 +174,13 @@ func (c *Console) pose(f *form, byKeys bool) {
 	c.draw()
 }
 
-func (c *Console) resolve(f *form, answer *ui.Answer) {
+func (c *Console) withdraw(f *form) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.resolveLocked(f, answer)
+	c.resolve(f, nil)
 }
 
-func (c *Console) resolveLocked(f *form, answer *ui.Answer) {
+func (c *Console) resolve(f *form, answer *ui.Answer) {
 	if c.question != f {
 		return
 	}
@@ -202,12 +212,12 @@ func (c *Console) Offer(key keyboard.Key) []keyboard.Key {
 	case typing:
 		return []keyboard.Key{key}
 	case key.Name == "esc" || key.Name == "ctrl+d" && f.field.Text() == "":
-		c.resolveLocked(f, nil)
+		c.resolve(f, nil)
 	case key.Name != "enter":
 		f.press(key)
 	default:
 		if answer, ok := f.submit(); ok {
-			c.resolveLocked(f, &answer)
+			c.resolve(f, &answer)
 		} else if stray := f.field.Text(); len(f.Options) > 0 && stray != "" {
 			f.field.Set("")
 			if c.draft != nil && !c.draft.Empty {
@@ -216,7 +226,7 @@ func (c *Console) Offer(key keyboard.Key) []keyboard.Key {
 			return []keyboard.Key{{Name: keyboard.Paste, Text: stray}}
 		}
 	}
-	if !c.opts.Chat {
+	if c.draft == nil {
 		c.draw()
 	}
 	return nil

@@ -42,15 +42,16 @@ type Console struct {
 	asking         sync.Mutex
 	lines          lineReader
 
-	mu      sync.Mutex
-	pending []byte // for stdout, in plain text
-	midLine bool
-	timer   *time.Timer // of the next frame
-	dirty   bool        // an event waits for that frame
-	drawn   time.Time
-	began   time.Time // zero between calls
-	theme   theme.Theme
-	text    markdown.Stream
+	mu       sync.Mutex
+	pending  []byte // for stdout, in plain text
+	midLine  bool
+	timer    *time.Timer // of the next frame
+	dirty    bool        // an event waits for that frame
+	drawn    time.Time
+	began    time.Time // zero between calls
+	theme    theme.Theme
+	badTheme string // has been warned of
+	text     markdown.Stream
 	live
 }
 
@@ -79,15 +80,16 @@ func terminal(stream any) *os.File {
 // SetTheme changes the look of what follows, and returns it.
 func (c *Console) SetTheme(name string) theme.Theme {
 	look, err := theme.Load(c.opts.ConfigDir, name)
-	if err != nil && c.screen != nil {
-		ui.Notify(c, ui.Warning, "%v", err)
-	}
 	if c.screen == nil || !c.colour {
 		look.Styles = theme.Styles{}
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.theme, c.text.Styles = look, look.Styles
+	if err != nil && c.screen != nil && name != c.badTheme {
+		c.badTheme = name
+		c.show(ui.Notice{Level: ui.Warning, Text: err.Error()})
+	}
 	return look
 }
 

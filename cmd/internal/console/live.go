@@ -35,7 +35,7 @@ func (c *Console) view() lineedit.View {
 		}
 		v.Rows = append(v.Rows, part.Rows...)
 	}
-	if c.opts.Chat && c.draft == nil {
+	if c.opts.Chat && c.draft == nil && c.question == nil {
 		return v
 	}
 	v.Rows = c.text.Preview()

@@ -161,24 +161,32 @@ func (c *Console) diffLines(diff string) []string {
 	return lines
 }
 
-// showChanged leaves out a diff that the user has just approved, and the end of a long one.
+// showChanged prints diffs that the user has not just approved. Those of a tool wait for its line.
 func (c *Console) showChanged(files []ui.FileDiff) {
 	const longest = 40
-	c.settle()
+	var rows []string
+	byTool := len(c.tools) > 0 && !c.tools[len(c.tools)-1].announced
 	for _, f := range files {
-		c.remark("  " + c.fileHeading(f))
-		if slices.Contains(c.approved, f.Path) {
-			continue
+		if !byTool || len(files) > 1 {
+			rows = append(rows, c.fileHeading(f))
 		}
-		lines := c.diffLines(f.Diff)
-		if len(lines) > longest+1 {
-			lines = append(lines[:longest], c.theme.Muted.Paint(fmt.Sprintf("… %d more lines", len(lines)-longest)))
-		}
-		for _, line := range lines {
-			c.remark("  " + line)
+		if !slices.Contains(c.approved, f.Path) {
+			lines := c.diffLines(f.Diff)
+			if len(lines) > longest+1 {
+				lines = append(lines[:longest], c.theme.Muted.Paint(fmt.Sprintf("… %d more lines", len(lines)-longest)))
+			}
+			rows = append(rows, lines...)
 		}
 	}
-	c.approved = nil
+	if c.approved = nil; byTool {
+		last := c.tools[len(c.tools)-1]
+		last.changes = append(last.changes, rows...)
+		return
+	}
+	c.settle()
+	for _, row := range rows {
+		c.remark("  " + row)
+	}
 }
 
 // showTodos prints the tasks that are new or have changed their state.

@@ -17,6 +17,7 @@ type tool struct {
 	depth     int
 	began     time.Time
 	output    string
+	changes   []string // rows of the diffs that it has made
 	announced bool
 }
 
@@ -61,7 +62,15 @@ func (c *Console) announce(t *tool) {
 		for _, row := range c.hang(c.toolLead(t, c.theme.Accent.Paint("•")), c.toolLabel(t)) {
 			c.remark(row)
 		}
+		c.flushChanges(t)
 	}
+}
+
+func (c *Console) flushChanges(t *tool) {
+	for _, row := range t.changes {
+		c.remark(c.toolLead(t, " ") + row)
+	}
+	t.changes = nil
 }
 
 func (c *Console) endTool(e ui.ToolEnd) {
@@ -85,6 +94,7 @@ func (c *Console) endTool(e ui.ToolEnd) {
 	for _, row := range append(c.hang(lead, label), c.outputRows(t, kept)...) {
 		c.remark(row)
 	}
+	c.flushChanges(t)
 }
 
 // outputRows returns the last lines of a tool's output. Of a line that was overwritten, as progress bars do, the last state counts.

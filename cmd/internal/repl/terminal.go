@@ -54,6 +54,10 @@ func runTerminal(ctx context.Context, table *commands.Table, con *console.Consol
 	interrupts := make(chan os.Signal, 1) // Ctrl+C is a signal while another program has the terminal
 	signal.Notify(interrupts, os.Interrupt)
 	defer signal.Stop(interrupts)
+	ui.Notify(con, ui.Info, "stoker %s · /help lists the commands", a.Version)
+	if err := a.Ready(); err != nil {
+		con.Emit(describe(err))
+	}
 	t.refresh()
 	if offer {
 		go t.offerSessions()

@@ -79,7 +79,7 @@ func TestHunkByHunk(t *testing.T) {
 	p := newPane(t, calling("read", `{"path":"a.txt"}`),
 		calling("edit", `{"path":"a.txt","edits":[{"old":"one","new":"ONE"},{"old":"three","new":"THREE"}]}`), llmtest.Reply{Text: "all done"})
 	kit.Write(t, filepath.Join(p.dir, "a.txt"), "one\ntwo\nthree\n")
-	p.start("run shout").await("-one\n+ONE\n two")
+	p.launch("run shout").await("-one\n+ONE\n two")
 	p.await("h. Choose")
 	p.send("h")
 	p.await("hunk 1 of 2")
@@ -158,4 +158,22 @@ func TestCompletionThemeEditorAndCopy(t *testing.T) {
 		t.Errorf("the clipboard holds %q", got)
 	}
 	p.start("--new").await("λ\n")
+}
+
+func TestQuestionBeforeThePrompt(t *testing.T) {
+	p := newPane(t, llmtest.Reply{Text: "an answer"}).start("")
+	p.send("hello")
+	p.await("an answer")
+	p.launch("--continue").await("n. No") // the first stoker still has the session
+	p.send("y")
+	p.await("> hello\n\nan answer")
+}
+
+func TestCtrlCAtAQuestionEndsARun(t *testing.T) {
+	p := newPane(t, calling("bash", `{"command":"touch made"}`))
+	p.launch("run go").await("n. No")
+	p.keys("C-c")
+	if p.await("exit 130"); len(p.model.Requests()) != 1 {
+		t.Error("the turn went on")
+	}
 }

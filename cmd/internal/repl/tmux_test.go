@@ -50,12 +50,14 @@ func (p *pane) tmux(args ...string) string {
 	return string(out)
 }
 
-// start opens a new session, which later calls then address.
-func (p *pane) start(args string) *pane {
+// launch opens a new session, which later calls then address.
+func (p *pane) launch(args string) *pane {
 	p.tmux("new-session", "-d", "-x", "80", "-y", "24", fmt.Sprintf("'%s' %s; echo exit $?; cat", kit.Binary(p), args))
-	if !strings.HasPrefix(args, "run") {
-		p.await("scripted · ")
-	}
+	return p
+}
+
+func (p *pane) start(args string) *pane {
+	p.launch(args).await("scripted · ")
 	return p
 }
 
