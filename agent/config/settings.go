@@ -42,7 +42,8 @@ type Settings struct {
 	Checks      Checks `toml:"checks"`
 	Docs        Docs   `toml:"docs"`
 
-	Theme string `toml:"theme" default:"normal" project:"safe" help:"the terminal's colours"`
+	Theme     string `toml:"theme" default:"normal" project:"safe" help:"the terminal's colours"`
+	ModelName string `toml:"model_name" default:"auto" values:"show,hide,abbreviate,auto" project:"safe" help:"how the status line names the model; auto leaves it to the theme"`
 }
 
 // Permissions holds the user's rules for shell commands.

@@ -139,7 +139,10 @@ func (t *terminal) draw() {
 	if t.leaving {
 		v.Rows = append(v.Rows, t.look.Muted.Paint("Press Ctrl+C again, or Ctrl+D, to leave."))
 	}
-	t.console.ShowDraft(&console.Draft{View: v, Empty: t.editor.Text() == "", Folder: filepath.Base(t.table.App.Workspace.Root())})
+	t.console.ShowDraft(&console.Draft{
+		View: v, Empty: t.editor.Text() == "",
+		Folder: filepath.Base(t.table.App.Workspace.Root()), ModelName: t.settings.ModelName,
+	})
 }
 
 func (t *terminal) pressAll(ctx context.Context, keys []keyboard.Key) {
