@@ -111,7 +111,6 @@ export class Chat {
       };
       const { text, data } = await this.server.execute(command, args, onEvent, cancel.token);
       const queued = (data as { queued?: boolean } | null | undefined)?.queued;
-      if (command === "stoker.history" && Array.isArray(data)) await this.redraw();
       if (text && !queued && !outputKinds.some((kind) => kinds.has(kind))) {
         this.take(call, { kind: "text", text, plain: true });
       }

@@ -102,7 +102,11 @@ export class Diffs implements vscode.TextDocumentContentProvider, vscode.CodeLen
     const accept = rejected.size > 0 ? `Accept ${total - rejected.size} of ${total}` : "Accept all";
     return outcome(found.file, rejected).places.flatMap(({ hunk, line }) => {
       const lens = (title: string, command: string): vscode.CodeLens =>
-        new vscode.CodeLens(new vscode.Range(line, 0, line, 0), { title, command, arguments: [id, hunk.id] });
+        new vscode.CodeLens(new vscode.Range(line, 0, line, 0), {
+          title: title.replace(" ", "\u00a0"),
+          command,
+          arguments: [id, hunk.id],
+        });
       if (whole || total === 1) {
         return [
           lens(`$(check) ${total > 1 ? accept : "Accept"}`, "stoker.ui.accept"),

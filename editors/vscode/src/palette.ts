@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import type { Chat } from "./chat";
 import { where } from "./editor";
+import { pickOrType } from "./pickers";
 import type { CommandInfo } from "./protocol";
 
 /** Runs one of the server's commands. A code action brings its arguments; otherwise they say where the user is. */
@@ -30,9 +31,9 @@ export async function pickCommand(chat: Chat): Promise<void> {
   const command = (await vscode.window.showQuickPick(items, options))?.command;
   if (!command) return;
   const name = `/${command.name}`;
-  const takesArguments = !command.id || /\s/.test(command.usage ?? "");
+  const takesArguments = !command.id || (command.usage && command.usage !== name);
   const args = takesArguments
-    ? await vscode.window.showInputBox({ title: command.usage || name, prompt: "Arguments, if any" })
+    ? await vscode.window.showInputBox({ title: name, prompt: "Arguments, if any", placeHolder: command.usage ?? "" })
     : "";
   if (args !== undefined) await runLine(chat, `${name} ${args}`.trim());
 }
@@ -41,13 +42,6 @@ export async function pickCommand(chat: Chat): Promise<void> {
 export async function pickArgument(chat: Chat, start: string, placeholder: string): Promise<void> {
   const { items } = await chat.complete(`${start} `);
   const known = (items ?? []).map(({ text, detail }) => ({ label: text.trim(), description: detail ?? "" }));
-  const picker = vscode.window.createQuickPick();
-  Object.assign(picker, { items: known, placeholder, matchOnDescription: true });
-  const choice = await new Promise<string | undefined>((resolve) => {
-    picker.onDidAccept(() => resolve(picker.selectedItems[0]?.label ?? picker.value));
-    picker.onDidHide(() => resolve(undefined));
-    picker.show();
-  });
-  picker.dispose();
+  const choice = await pickOrType(known, { placeholder });
   if (choice) await runLine(chat, `${start} ${choice}`);
 }

@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import type { Attention } from "./attention";
 import type { Diffs, Proposal } from "./diffs";
 import { hunkIds } from "./hunks";
+import { askInPalette } from "./pickers";
 import type { Answer, Question } from "./protocol";
 import type { ChatView } from "./view";
 
@@ -106,18 +107,4 @@ export class Questions {
     void vscode.commands.executeCommand("setContext", "stoker.asking", this.pending.size > 0);
     this.countChanged(this.pending.size);
   }
-}
-
-/** A command from the palette or the lightbulb asks for what it lacks where the user is looking. */
-async function askInPalette(question: Question, withdrawn: vscode.CancellationToken): Promise<Answer> {
-  const common = { title: "Stoker", ignoreFocusOut: true };
-  const items = (question.options ?? []).map(({ id, label }) => ({ id, label }));
-  if (items.length === 0) {
-    const options = { ...common, prompt: question.message, value: question.default ?? "" };
-    return { answer: (await vscode.window.showInputBox(options, withdrawn)) ?? null };
-  }
-  const options = { ...common, title: question.message };
-  if (!question.multiple) return { answer: (await vscode.window.showQuickPick(items, options, withdrawn))?.id ?? null };
-  const chosen = await vscode.window.showQuickPick(items, { ...options, canPickMany: true }, withdrawn);
-  return chosen ? { answer: "yes", chosen: chosen.map(({ id }) => id) } : { answer: null };
 }

@@ -9,6 +9,7 @@ export class ChatView implements vscode.WebviewViewProvider {
   focused = false;
   private view: vscode.WebviewView | undefined;
   private ready = false;
+  private revealing = false;
   private waiting = 0;
   private whenReady: ToView[] = [];
   private readonly received = new vscode.EventEmitter<FromView>();
@@ -22,8 +23,6 @@ export class ChatView implements vscode.WebviewViewProvider {
   get visible(): boolean {
     return this.revealing || (this.view?.visible ?? false);
   }
-
-  private revealing = false;
 
   resolveWebviewView(view: vscode.WebviewView): void {
     this.view = view;

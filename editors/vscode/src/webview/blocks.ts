@@ -58,12 +58,7 @@ export class Tool {
 
   constructor({ name, summary }: EventOf<"toolStart">) {
     const head = [el("span", "name", name), titled(el("span", "subject", summary), summary), this.state];
-    const body = [
-      el("div", "plain muted", summary),
-      this.children,
-      el("div", "scroller", this.output.element),
-      this.result,
-    ];
+    const body = [this.children, el("div", "scroller", this.output.element), this.result];
     this.element = fold("tool running", head, el("div", "body", ...body));
     this.element.firstElementChild?.addEventListener("click", () => {
       this.touched = true;

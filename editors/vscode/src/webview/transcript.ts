@@ -22,7 +22,7 @@ class Section {
     switch (event.kind) {
       case "prompt":
         // The line was drawn when it was sent; now it is known what went with it.
-        if (event.text === this.line) this.echo?.remove();
+        if (this.line && event.text.startsWith(this.line)) this.echo?.remove();
         this.echo = undefined;
         this.add(prompt(event.text, event.attached ?? []));
         break;

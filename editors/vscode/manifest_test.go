@@ -1,0 +1,82 @@
+// Package vscode keeps the extension's manifest in step with stoker's own tables.
+package vscode
+
+//go:generate go test . -update
+
+import (
+	"bytes"
+	"encoding/json"
+	"flag"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"stoker/commands/all"
+)
+
+var update = flag.Bool("update", false, "rewrite the generated parts of the extension")
+
+// ownPrefix starts the ids of the commands that the extension itself carries out.
+const ownPrefix = "stoker.ui."
+
+type paletteEntry struct {
+	Command  string `json:"command"`
+	Category string `json:"category"`
+	Title    string `json:"title"`
+	Icon     string `json:"icon,omitempty"`
+}
+
+func TestPaletteHasEveryCommand(t *testing.T) {
+	text, err := os.ReadFile("package.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var manifest struct {
+		Contributes struct{ Commands json.RawMessage }
+	}
+	var entries []paletteEntry
+	if err := json.Unmarshal(text, &manifest); err != nil {
+		t.Fatal(err)
+	}
+	if err := json.Unmarshal(manifest.Contributes.Commands, &entries); err != nil {
+		t.Fatal(err)
+	}
+	entries = slices.DeleteFunc(entries, func(e paletteEntry) bool { return !strings.HasPrefix(e.Command, ownPrefix) })
+	for _, c := range all.Table(nil).Fixed() {
+		if !c.Hidden {
+			entries = append(entries, paletteEntry{Command: "stoker." + c.Name, Category: "Stoker", Title: capital(c.Name) + " – " + c.Summary})
+		}
+	}
+	keepFresh(t, "package.json", bytes.Replace(text, manifest.Contributes.Commands, indented(t, entries, "    "), 1))
+}
+
+// capital writes a name as a title does. One without a vowel, such as mcp, is an abbreviation.
+func capital(name string) string {
+	if !strings.ContainsAny(name, "aeiouy") {
+		return strings.ToUpper(name)
+	}
+	return strings.ToUpper(name[:1]) + name[1:]
+}
+
+func indented(t *testing.T, value any, prefix string) []byte {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent(prefix, "  ")
+	if err := encoder.Encode(value); err != nil {
+		t.Fatal(err)
+	}
+	return bytes.TrimSpace(out.Bytes())
+}
+
+func keepFresh(t *testing.T, name string, want []byte) {
+	if *update {
+		if err := os.WriteFile(name, want, 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got, err := os.ReadFile(name); err != nil || !bytes.Equal(got, want) {
+		t.Errorf("editors/vscode/%s is stale; run: go generate ./editors/vscode", name)
+	}
+}
