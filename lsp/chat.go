@@ -17,8 +17,8 @@ import (
 	"stoker/agent/workspace"
 )
 
-// ChatFile is the conversation of an editor without a plugin. It lies in the first
-// root, where editors attach the project's server to it, in a folder that ignores itself.
+// ChatFile is the conversation of an editor without a plugin. It lies in the
+// project, where editors attach the project's server to it, in a folder that ignores itself.
 const ChatFile = ".stoker/chat/chat.md"
 
 const (
@@ -31,9 +31,9 @@ const (
 // above that, so neither disturbs the other. It is no part of the workspace: nothing asks to save it.
 type chat struct {
 	client *client
-	root   string
 
 	mu      sync.Mutex
+	root string // the first root, or the one whose chat was opened last
 	path    string // as the editor spells it; empty while it is closed
 	text    string
 	version int32
@@ -47,11 +47,15 @@ type addition struct {
 	seals bool
 }
 
-func (c *chat) file() string { return filepath.Join(c.root, ChatFile) }
+func isChat(path string) bool { return strings.HasSuffix(filepath.ToSlash(path), "/"+ChatFile) }
 
-func (c *chat) is(path string) bool {
-	return strings.HasSuffix(filepath.ToSlash(path), ChatFile) && workspace.Resolve(path) == workspace.Resolve(c.file())
+func (c *chat) project() string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.root
 }
+
+func (c *chat) file() string { return filepath.Join(c.project(), ChatFile) }
 
 // inUse reports whether the user has opened the chat in this project, now or before.
 func (c *chat) inUse() bool {
@@ -63,7 +67,9 @@ func (c *chat) inUse() bool {
 func (c *chat) track(path string, version int32, text string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.path, c.version, c.text = path, version, text
+	if c.path, c.version, c.text = path, version, text; path != "" {
+		c.root = path[:len(path)-len(ChatFile)]
+	}
 }
 
 func (c *chat) snapshot() workspace.BufferEdit {
@@ -203,7 +209,7 @@ func (c *chat) add(ctx context.Context, a addition) error {
 
 // folder makes the chat's folder. The root that it returns follows no link out of the project.
 func (c *chat) folder() (*os.Root, error) {
-	root, err := os.OpenRoot(c.root)
+	root, err := os.OpenRoot(c.project())
 	if err != nil {
 		return nil, err
 	}

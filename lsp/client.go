@@ -2,12 +2,14 @@ package lsp
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
 	"sync"
 
+	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
@@ -17,7 +19,7 @@ import (
 	"stoker/lsp/internal/rpc"
 )
 
-// capabilities is the part of a client's capabilities that stoker reads, so a flaw in the rest costs nothing.
+// capabilities is the part of a client's capabilities that stoker reads.
 type capabilities struct {
 	Workspace struct {
 		Configuration bool `json:"configuration"`
@@ -31,6 +33,12 @@ type capabilities struct {
 	Experimental struct {
 		Stoker extensions `json:"stoker"`
 	} `json:"experimental"`
+}
+
+// parseCapabilities keeps what it can read: a Lua client writes an empty object as a list.
+func parseCapabilities(raw []byte) (can capabilities) {
+	_ = json.Unmarshal(raw, &can)
+	return can
 }
 
 type extensions struct {
@@ -52,6 +60,8 @@ type client struct {
 
 // plain reports whether the client has none of stoker's extensions.
 func (c *client) plain() bool { return c.ext == extensions{} }
+
+func (c *client) isEglot() bool { return c.name == "Eglot" }
 
 // pathOf returns the workspace's name for a document: its path, or its URI if it has no file.
 func pathOf(document string) string {
@@ -109,7 +119,11 @@ func (c *client) ApplyEdits(ctx context.Context, edits []workspace.BufferEdit) e
 		Applied bool   `json:"applied"`
 		Reason  string `json:"failureReason"`
 	}
-	switch err := c.Call(ctx, protocol.MethodWorkspaceApplyEdit, params, &result); {
+	err := c.Call(ctx, protocol.MethodWorkspaceApplyEdit, params, &result)
+	if refusal, ok := errors.AsType[*jsonrpc2.Error](err); ok { // Eglot's answer to a stale version
+		err, result.Reason = nil, refusal.Message
+	}
+	switch {
 	case err != nil || result.Applied:
 		return err
 	case result.Reason != "":

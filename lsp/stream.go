@@ -87,6 +87,13 @@ func (s *stream) emit(e ui.Event) {
 	}
 }
 
+// sync sends what is held back, so that it comes before a question.
+func (s *stream) sync() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.flush()
+}
+
 func (s *stream) tick() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
