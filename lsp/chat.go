@@ -33,7 +33,7 @@ type chat struct {
 	client *client
 
 	mu      sync.Mutex
-	root string // the first root, or the one whose chat was opened last
+	root    string // the first root, or the one whose chat was opened last
 	path    string // as the editor spells it; empty while it is closed
 	text    string
 	version int32

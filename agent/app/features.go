@@ -3,6 +3,7 @@ package app
 import (
 	"stoker/agent"
 	"stoker/agent/instructions"
+	"stoker/agent/problems"
 	"stoker/agent/selection"
 	"stoker/agent/tools"
 )
@@ -14,5 +15,6 @@ func features(a *agent.Agent, o Options) []agent.Feature {
 		instructions.New(a, o.System),
 		tools.New(a),
 		selection.New(a),
+		problems.New(a),
 	}
 }

@@ -49,6 +49,7 @@ func (c *commandLine) root() *cobra.Command {
 		Use: "chat", Short: "Open the REPL", Args: cobra.NoArgs,
 		RunE: c.action(func(cmd *cobra.Command, _ []string) error { return c.chat(cmd.Context()) }),
 	})
+	root.AddCommand(c.lspCommand(), c.setupCommand())
 	for _, command := range all.Table(nil).Fixed() {
 		if command.CLI {
 			root.AddCommand(c.subcommand(command))

@@ -4,8 +4,9 @@ import (
 	"testing"
 
 	"stoker/agent/apptest/scenario"
+	"stoker/lsp/lsptest"
 )
 
 func TestScenarios(t *testing.T) {
-	scenario.Run(t, "testdata", scenario.OneShot(), scenario.REPL())
+	scenario.Run(t, "testdata", scenario.OneShot(), scenario.REPL(), lsptest.Front())
 }

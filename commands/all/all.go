@@ -4,6 +4,7 @@ package all
 import (
 	"stoker/agent/app"
 	"stoker/commands"
+	"stoker/commands/assist"
 	"stoker/commands/basics"
 	"stoker/commands/terminal"
 )
@@ -13,5 +14,6 @@ func Table(a *app.App) *commands.Table {
 	return commands.NewTable(a, []commands.Group{
 		basics.Group(),
 		terminal.Group(),
+		assist.Group(),
 	})
 }

@@ -19,7 +19,7 @@ var prompts embed.FS
 func Group() commands.Group {
 	const needs = commands.Idle | commands.Model
 	what := []commands.Param{{Name: "what", Optional: true, Rest: true}}
-	return commands.Group{Name: "Code at the cursor", Commands: []commands.Command{
+	return commands.Group{Name: "Editor", Commands: []commands.Command{
 		{
 			Name: "explain", Summary: "Explain the selection, or the code that you name", Help: "It can read, but neither edit nor run anything.",
 			Needs: needs, Params: what, Actions: offer("Explain with stoker"), Run: send("explain", true),
