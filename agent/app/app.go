@@ -9,7 +9,6 @@ import (
 
 	"stoker/agent"
 	"stoker/agent/config"
-	"stoker/agent/llm/providers"
 	"stoker/agent/permission"
 	"stoker/agent/proc"
 	"stoker/agent/ui"
@@ -48,7 +47,7 @@ func New(o Options) *App {
 	cfg, err := config.Load(config.Inputs{Root: o.Roots[0], Getenv: o.Getenv, Editor: o.EditorSettings, Flags: o.Flags})
 	a := &App{Yes: o.Yes, Version: o.Version, broken: err}
 	a.questions.turnstile = make(chan struct{}, 1)
-	procs := &proc.Runner{Secret: func(name string) bool { return name == "STOKER_API_KEY" || providers.IsKeyVariable(name) }}
+	procs := &proc.Runner{Secret: keyVariables(cfg)}
 	w := workspace.New(cfg, procs, o.Editor, o.Roots)
 	a.Agent = &agent.Agent{
 		Workspace: w, Config: cfg, Policy: &permission.Policy{Config: cfg, Workspace: w},

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Settings holds every setting. A field's tags are all there is to declare:
@@ -26,6 +27,12 @@ type Settings struct {
 	APIKey   string `toml:"api_key" secret:"true" help:"the provider's key"`
 	Wire     string `toml:"wire" values:"chat,responses,messages" help:"the provider's wire format"`
 	Thinking string `toml:"thinking" values:"off,minimal,low,medium,high,xhigh,auto" project:"safe" help:"how long the model reasons"`
+
+	DefaultModel  string              `toml:"default_model" help:"what /model default chose; it replaces the provider and model of the user's file"`
+	FallbackModel string              `toml:"fallback_model" help:"the model to turn to when the chosen one is out of reach"`
+	IdleTimeout   time.Duration       `toml:"idle_timeout" default:"5m" help:"how long a model may be silent; 0 waits for ever"`
+	Providers     map[string]Provider `toml:"providers"`
+	Models        map[string]Model    `toml:"models"`
 
 	Mode           Mode        `toml:"mode" default:"ask" values:"plan,ask,accept-edits,workspace-write,auto" help:"what runs without a question"`
 	Permissions    Permissions `toml:"permissions"`
@@ -68,7 +75,9 @@ type Docs struct {
 
 // Limits holds the thresholds of the turn loop and of the features that steer it. 0 lifts a limit.
 type Limits struct {
-	ToolResult Tokens `toml:"tool_result" default:"10k" help:"the most tokens of one tool result that the model gets"`
+	ToolResult Tokens        `toml:"tool_result" default:"10k" help:"the most tokens of one tool result that the model gets"`
+	Retries    int           `toml:"retries" default:"4" help:"how often a failed model request is sent again; 0 is never"`
+	RetryDelay time.Duration `toml:"retry_delay" default:"500ms" help:"the wait before the first retry, which then doubles"`
 }
 
 // A Mode says what the agent may do without a question.

@@ -6,6 +6,7 @@ import (
 	"stoker/commands"
 	"stoker/commands/assist"
 	"stoker/commands/basics"
+	"stoker/commands/models"
 	"stoker/commands/terminal"
 )
 
@@ -13,6 +14,7 @@ import (
 func Table(a *app.App) *commands.Table {
 	return commands.NewTable(a, []commands.Group{
 		basics.Group(),
+		models.Group(),
 		terminal.Group(),
 		assist.Group(),
 	})
