@@ -90,10 +90,10 @@ func (r Repo) revisions(ctx context.Context, s Scope) ([]string, error) {
 // newFile shows an untracked file as created. A link is not followed, as git would not.
 func (r Repo) newFile(e Entry, limit int) File {
 	name := Repo{Dir: r.Top}.name(e.Path)
-	header := "diff --git a/" + name + " b/" + name + "\nnew file, not tracked\n"
+	header := "diff --git a/" + name + " b/" + name + "\nnew file mode 100644\n"
 	text, ok := readSide(e.Path, limit)
 	if !ok {
-		return File{FileDiff: ui.FileDiff{Path: e.Path, Name: e.Name, Diff: header}, Binary: true}
+		return File{FileDiff: ui.FileDiff{Path: e.Path, Name: e.Name, Diff: header + "Binary files /dev/null and b/" + name + " differ\n"}, Binary: true}
 	}
 	f := File{FileDiff: ui.NewFileDiff(name, change.Creation(e.Path, text))}
 	f.Name, f.Diff = e.Name, header+f.Diff
@@ -170,6 +170,19 @@ func Patch(files []File) string {
 		patch.WriteString(f.Diff)
 	}
 	return patch.String()
+}
+
+// Withhold returns files without the content of the secret ones, and the names of those. A file that was renamed from a secret one counts.
+func Withhold(files []File, secret func(path string) bool) (safe []File, withheld []string) {
+	safe = slices.Clone(files)
+	for i, f := range files {
+		if secret(f.Path) || f.From != "" && secret(f.From) {
+			header, _, _ := strings.Cut(f.Diff, "\n")
+			safe[i].Diff, safe[i].Change = header+"\n[withheld: this file may hold secrets]\n", nil
+			withheld = append(withheld, f.Name)
+		}
+	}
+	return safe, withheld
 }
 
 // Show returns files for an editor's diff view: with the whole text of both sides, where that can be had.

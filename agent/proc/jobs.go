@@ -9,13 +9,7 @@ import (
 	"time"
 )
 
-// Jobs holds the children that run in the background. They end with their Runner. The zero value is ready.
-type Jobs struct {
-	mu   sync.Mutex
-	jobs []*Job
-}
-
-// A Job is a child in the background, with the end of its output.
+// A Job is a child in the background, with the end of its output. It ends with its Runner.
 type Job struct {
 	ID      int
 	Line    string
@@ -24,9 +18,9 @@ type Job struct {
 	runner *Runner
 	stop   context.CancelFunc
 
-	mu      sync.Mutex
-	tail    []byte
-	written int64
+	mu            sync.Mutex
+	tail          []byte
+	written, read int64
 }
 
 const (
@@ -34,37 +28,40 @@ const (
 	jobTail        = 256 << 10
 )
 
-// Start starts a job, which outlives the call that asked for it. line is how it is shown.
-func (j *Jobs) Start(runner *Runner, line string, c Cmd) (*Job, error) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if running := slices.DeleteFunc(slices.Clone(j.jobs), (*Job).Ended); len(running) >= maxRunningJobs {
-		return nil, fmt.Errorf("%d jobs are running, which is the limit; stop one first", len(running))
+// StartJob starts a job, which outlives the call that asked for it. line is how it is shown.
+func (r *Runner) StartJob(line string, c Cmd) (*Job, error) {
+	if running := len(r.RunningJobs()); running >= maxRunningJobs {
+		return nil, fmt.Errorf("%d jobs are running, which is the limit; stop one first", running)
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	job := &Job{ID: len(j.jobs) + 1, Line: line, Started: time.Now(), runner: runner, stop: stop}
+	job := &Job{Line: line, Started: time.Now(), runner: r, stop: stop}
 	c.Stdout, c.Stderr = job, nil
 	var err error
-	if job.Process, err = runner.Start(ctx, c); err != nil {
+	if job.Process, err = r.Start(ctx, c); err != nil {
 		stop()
 		return nil, err
 	}
-	j.jobs = append(j.jobs, job)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	job.ID, r.jobs = len(r.jobs)+1, append(r.jobs, job)
 	return job, nil
 }
 
-// List returns every job, ended ones too.
-func (j *Jobs) List() []*Job {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return slices.Clone(j.jobs)
+// Jobs returns every job, ended ones too.
+func (r *Runner) Jobs() []*Job {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.jobs)
 }
 
-// Get returns the job with an ID.
-func (j *Jobs) Get(id int) (*Job, error) {
-	jobs := j.List()
+// RunningJobs returns the jobs that have not ended.
+func (r *Runner) RunningJobs() []*Job { return slices.DeleteFunc(r.Jobs(), (*Job).Ended) }
+
+// Job returns the job with an ID.
+func (r *Runner) Job(id int) (*Job, error) {
+	jobs := r.Jobs()
 	if id < 1 || id > len(jobs) {
-		return nil, fmt.Errorf("there is no job %d; %d have been started", id, len(jobs))
+		return nil, fmt.Errorf("there is no job %d; list the jobs to see their numbers", id)
 	}
 	return jobs[id-1], nil
 }
@@ -79,12 +76,24 @@ func (j *Job) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// Since returns the output after an offset, as far as it is kept, and the offset of its end.
-func (j *Job) Since(offset int64) (output string, end int64) {
+// Output returns what is kept of the job's output.
+func (j *Job) Output() string {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	kept := min(j.written-offset, int64(len(j.tail)), jobTail)
-	return join("", string(j.tail[int64(len(j.tail))-kept:]), j.written-offset), j.written
+	return j.last(j.written)
+}
+
+// News returns the output since the last call.
+func (j *Job) News() string {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	unread := j.written - j.read
+	j.read = j.written
+	return j.last(unread)
+}
+
+func (j *Job) last(n int64) string {
+	return join("", string(j.tail[len(j.tail)-min(int(min(n, jobTail)), len(j.tail)):]), n)
 }
 
 // Ended reports whether the job's command has ended.

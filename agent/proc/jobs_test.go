@@ -9,18 +9,16 @@ import (
 )
 
 func TestAJobKeepsTheEndOfItsOutputAndStopsWhole(t *testing.T) {
-	var jobs Jobs
 	runner := new(Runner)
 	defer runner.Close()
-	job, err := jobs.Start(runner, "server", Cmd{Argv: Shell("head -c 2000000 /dev/zero; echo ready; sleep 600 | cat")})
+	job, err := runner.StartJob("server", Cmd{Argv: Shell("head -c 2000000 /dev/zero; echo ready; sleep 600 | cat")})
 	if err != nil {
 		t.Fatal(err)
 	}
-	output, end := job.Since(0)
-	for ; !strings.HasSuffix(output, "ready\n"); output, end = job.Since(0) {
+	for !strings.HasSuffix(job.Output(), "ready\n") {
 		time.Sleep(5 * time.Millisecond)
 	}
-	if more, _ := job.Since(end); more != "" || len(output) > jobTail+100 || !strings.Contains(output, "left out") || job.State() != "running" {
+	if output, more := job.News(), job.News(); more != "" || len(output) > jobTail+100 || !strings.Contains(output, "left out") || job.State() != "running" {
 		t.Errorf("kept %d bytes, then %q, and is %s", len(output), more, job.State())
 	}
 	if job.Stop(); job.State() != "stopped" {

@@ -23,6 +23,7 @@ type Runner struct {
 
 	mu     sync.Mutex
 	groups map[int]bool
+	jobs   []*Job
 	closed bool
 }
 

@@ -17,8 +17,9 @@ import (
 const defaultTimeout = 300 * time.Second
 
 type bashArgs struct {
-	Command string
-	Timeout float64
+	Command    string
+	Timeout    float64
+	Background bool
 }
 
 func prepareBash(_ context.Context, _ *agent.Turn, args bashArgs) (agent.Action, error) {
@@ -33,6 +34,9 @@ func prepareBash(_ context.Context, _ *agent.Turn, args bashArgs) (agent.Action,
 }
 
 func runShell(ctx context.Context, job agent.Job, args bashArgs) (agent.Result, error) {
+	if args.Background {
+		return startJob(ctx, job, args.Command)
+	}
 	timeout := defaultTimeout
 	if args.Timeout > 0 {
 		timeout = time.Duration(min(args.Timeout, 24*60*60) * float64(time.Second))

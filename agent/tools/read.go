@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/http"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"stoker/agent"
@@ -22,10 +20,7 @@ import (
 	"stoker/agent/workspace"
 )
 
-const (
-	pageLines = 2000
-	maxImage  = 5 << 20
-)
+const pageLines = 2000
 
 type readArgs struct {
 	Path          string
@@ -70,15 +65,11 @@ func explain(w *workspace.Workspace, path string, err error) error {
 }
 
 func readImage(raw string) (agent.Result, error) {
-	data := []byte(raw)
-	mediaType := http.DetectContentType(data)
-	if !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mediaType) {
-		return agent.Result{}, fmt.Errorf("this is not UTF-8 text or an image (%s, %d bytes); use a shell command on it", mediaType, len(data))
+	image, err := llm.NewImage(raw)
+	if err != nil {
+		return agent.Result{}, err
 	}
-	if len(data) > maxImage {
-		return agent.Result{}, fmt.Errorf("the image is over the limit of %d MiB; make a smaller copy", maxImage>>20)
-	}
-	return agent.Result{Text: "An image (" + mediaType + ").", Images: []llm.Image{{MediaType: mediaType, Data: data}}}, nil
+	return agent.Result{Text: "An image (" + image.MediaType + ").", Images: []llm.Image{image}}, nil
 }
 
 func readPageOf(t *agent.Turn, path, raw string, args readArgs) (agent.Result, error) {

@@ -1,4 +1,4 @@
-// Package tools gives the model its basic tools: read, edit, write, bash, search and ask_user.
+// Package tools gives the model its basic tools: read, edit, write, bash, job, search and ask_user.
 package tools
 
 import (
@@ -27,16 +27,17 @@ var (
 )
 
 // New returns the feature.
-func New(*agent.Agent) agent.Feature {
+func New(a *agent.Agent) agent.Feature {
 	always := []agent.Tool{
 		agent.NewTool(readPage, agent.Traits{Kind: "file", Parallel: true, Lean: true}, prepareRead),
 		agent.NewTool(editPage, agent.Traits{Access: agent.Writes, Lean: true}, prepareEdit),
 		agent.NewTool(writePage, agent.Traits{Access: agent.Writes, Lean: true}, prepareWrite),
 		agent.NewTool(bashPage, agent.Traits{Access: agent.Runs, Kind: "bash", Lean: true}, prepareBash),
 		agent.NewTool(searchPage, agent.Traits{Kind: "code", Parallel: true}, prepareSearch),
+		agent.NewTool(jobPage, agent.Traits{Access: agent.Runs}, prepareJob),
 	}
 	askUser := agent.NewTool(askPage, agent.Traits{}, prepareAsk)
-	return agent.Feature{Tools: func(_ context.Context, t *agent.Turn, tools []agent.Tool) []agent.Tool {
+	return agent.Feature{Status: jobBadge(a), Tools: func(_ context.Context, t *agent.Turn, tools []agent.Tool) []agent.Tool {
 		if tools = slices.Concat(tools, always); t.Front.Attended() && t.Depth == 0 {
 			tools = append(tools, askUser)
 		}

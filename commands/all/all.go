@@ -6,7 +6,9 @@ import (
 	"stoker/commands"
 	"stoker/commands/assist"
 	"stoker/commands/basics"
+	"stoker/commands/gitcmd"
 	"stoker/commands/models"
+	"stoker/commands/projectcmd"
 	"stoker/commands/terminal"
 )
 
@@ -14,6 +16,8 @@ import (
 func Table(a *app.App) *commands.Table {
 	return commands.NewTable(a, []commands.Group{
 		basics.Group(),
+		projectcmd.Group(),
+		gitcmd.Group(),
 		models.Group(),
 		terminal.Group(),
 		assist.Group(),

@@ -5,14 +5,16 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"stoker/agent/config"
+	"stoker/agent/git"
 	"stoker/agent/ui"
 	"stoker/commands"
 )
 
-func status(_ context.Context, c *commands.Call) error {
+func status(ctx context.Context, c *commands.Call) error {
 	s := c.Status()
 	c.Data = s
 	rows := [][]string{
@@ -22,6 +24,11 @@ func status(_ context.Context, c *commands.Call) error {
 		{"session", s.Session},
 		{"context", fmt.Sprintf("%s of %s tokens", ui.Tokens(s.Context), ui.Tokens(s.Window))},
 		{"tokens", fmt.Sprintf("%s in, %s out", ui.Tokens(s.Usage.Tokens()-s.Usage.Output), ui.Tokens(s.Usage.Output))},
+	}
+	if repo, err := git.Open(ctx, c.Workspace.Procs, c.Root()); err == nil {
+		if where, err := repo.Where(ctx); err == nil {
+			rows = slices.Insert(rows, 3, []string{"branch", where})
+		}
 	}
 	if s.Busy {
 		rows = append(rows, []string{"turn", "running"})
