@@ -90,7 +90,7 @@ func (f *form) chosen(ticked []bool) (answer ui.Answer, ok bool) {
 	for i, o := range f.Options {
 		if ticked[i] {
 			answer.Chosen = append(answer.Chosen, o.ID)
-			answer.Value = answer.Chosen[0]
+			answer.Value = ui.Yes
 		}
 	}
 	return answer, answer.Chosen != nil

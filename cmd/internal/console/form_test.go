@@ -25,7 +25,7 @@ func TestTypedAnswers(t *testing.T) {
 		{yesNo, "\n", ui.Answer{}},
 		{yesNo, "a test would help\n", ui.Answer{}},
 		{yesNo, "yes but wait\n", ui.Answer{}},
-		{several, "3, 1\n", ui.Answer{Value: "p", Chosen: []string{"p", "r"}}},
+		{several, "3, 1\n", ui.Answer{Value: ui.Yes, Chosen: []string{"p", "r"}}},
 		{several, "1 4\n", ui.Answer{}},
 		{ui.Question{Default: "name"}, "\n", ui.Answer{Value: "name"}},
 		{ui.Question{Default: "name"}, "", ui.Answer{}},
