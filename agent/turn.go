@@ -28,6 +28,7 @@ type Turn struct {
 	// Inbox returns the prompts that were sent while the turn ran.
 	Inbox func() []Prompt
 
+	Start  int    // the log's leaf before the first prompt
 	Prompt Prompt // the latest one
 	Answer string // the model's latest text
 	Window int    // the model's, in tokens, once a step has begun
@@ -46,6 +47,7 @@ type Prompt struct {
 	Attached []string // names of what Text and Images hold besides
 	Images   []llm.Image
 	Seen     []session.Sight
+	Final    bool // it joins the conversation as it is, without the Prompt hooks
 	Secret   bool // Text holds a secret file, so only Typed is stored
 }
 
@@ -101,6 +103,7 @@ func (t *Turn) Run(ctx context.Context, prompt Prompt) error {
 	if _, err := t.Agent.Model(ctx); err != nil {
 		return err
 	}
+	t.Start = t.Log.Leaf()
 	prompts := []Prompt{prompt}
 	for {
 		for _, p := range prompts {
@@ -127,7 +130,7 @@ func (t *Turn) Run(ctx context.Context, prompt Prompt) error {
 func (t *Turn) Accept(ctx context.Context, p Prompt) error {
 	p.Text = cmp.Or(p.Text, p.Typed)
 	for _, f := range t.Agent.Features {
-		if f.Prompt != nil {
+		if f.Prompt != nil && !p.Final {
 			if err := f.Prompt(ctx, t, &p); err != nil {
 				return err
 			}

@@ -155,6 +155,12 @@ func (c *Call) Invoke(ctx context.Context, line string) error {
 	return c.Table.run(ctx, call, p)
 }
 
+// IsCommand reports whether a line is a command, and not a prompt.
+func (t *Table) IsCommand(line string) bool {
+	name, _ := t.commandIn(line)
+	return name != ""
+}
+
 // commandIn returns the name of the command that a line is, and the rest. A line that starts with a path is a prompt.
 func (t *Table) commandIn(line string) (name, rest string) {
 	prefix := ""

@@ -2,11 +2,16 @@ package app
 
 import (
 	"stoker/agent"
+	"stoker/agent/compact"
 	"stoker/agent/instructions"
+	"stoker/agent/memory"
 	"stoker/agent/mention"
 	"stoker/agent/problems"
 	"stoker/agent/selection"
+	"stoker/agent/subagent"
+	"stoker/agent/todo"
 	"stoker/agent/tools"
+	"stoker/agent/undo"
 	"stoker/agent/web"
 )
 
@@ -14,10 +19,15 @@ import (
 // prompt's sections, and the first one's hooks are outermost.
 func features(a *agent.Agent, o Options) []agent.Feature {
 	return []agent.Feature{
+		compact.New(a),
 		instructions.New(a, o.System),
 		tools.New(a),
 		web.New(a),
 		selection.New(a),
+		undo.New(a),
+		todo.New(a),
+		memory.New(a),
+		subagent.New(a),
 		mention.New(a),
 		problems.New(a),
 	}

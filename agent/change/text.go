@@ -60,3 +60,23 @@ func Like(model, text string) string {
 	}
 	return text
 }
+
+// Like returns the change in the style of a text. An editor hides the byte-order mark and evens
+// out line ends, so a file that has been opened or closed since may differ in nothing else.
+func (f File) Like(text string) File {
+	sample := f.Before
+	if f.Create {
+		sample = f.After()
+	}
+	if strings.HasPrefix(sample, BOM) == strings.HasPrefix(text, BOM) && (LineEnd(sample) == LineEnd(text) || !strings.Contains(sample, "\n")) {
+		return f
+	}
+	if f.Create {
+		return Creation(f.Path, Like(text, sample))
+	}
+	if f.Delete {
+		before := Like(text, sample)
+		return File{Path: f.Path, Before: before, Edits: []Edit{{End: len(before)}}, Delete: true}
+	}
+	return Replace(f.Path, Like(text, f.Before), Like(text, f.After()))
+}

@@ -75,9 +75,12 @@ type Docs struct {
 
 // Limits holds the thresholds of the turn loop and of the features that steer it. 0 lifts a limit.
 type Limits struct {
-	ToolResult Tokens        `toml:"tool_result" default:"10k" help:"the most tokens of one tool result that the model gets"`
-	Retries    int           `toml:"retries" default:"4" help:"how often a failed model request is sent again; 0 is never"`
-	RetryDelay time.Duration `toml:"retry_delay" default:"500ms" help:"the wait before the first retry, which then doubles"`
+	ToolResult       Tokens        `toml:"tool_result" default:"10k" help:"the most tokens of one tool result that the model gets"`
+	CompactPercent   int           `toml:"compact_percent" default:"80" help:"how full the window gets before compaction"`
+	CompactThreshold Tokens        `toml:"compact_threshold" help:"compact at this many tokens, if that comes sooner"`
+	Memory           Tokens        `toml:"memory" default:"2k" help:"the most tokens of memory in the system prompt"`
+	Retries          int           `toml:"retries" default:"4" help:"how often a failed model request is sent again; 0 is never"`
+	RetryDelay       time.Duration `toml:"retry_delay" default:"500ms" help:"the wait before the first retry, which then doubles"`
 }
 
 // A Mode says what the agent may do without a question.

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -111,3 +112,19 @@ type redirected struct {
 }
 
 func (r redirected) Emit(e Event) { r.emit(e) }
+
+// Nested returns the Frontend of a sub-agent, whose activity shows within the tool call of that ID.
+func Nested(front Frontend, id string) Frontend {
+	return Redirect(front, func(e Event) {
+		switch e := e.(type) {
+		case Prompt, Thinking, Retract:
+		case Text:
+			front.Emit(ToolOutput{ID: id, Text: e.Text})
+		case ToolStart:
+			e.Parent = cmp.Or(e.Parent, id)
+			front.Emit(e)
+		default:
+			front.Emit(e)
+		}
+	})
+}

@@ -38,7 +38,9 @@ func (l *Late) current(hold Event) Frontend {
 func (l *Late) Emit(e Event) { l.current(e).Emit(e) }
 
 // Ask gets no answer before Connect.
-func (l *Late) Ask(ctx context.Context, q Question) (Answer, error) { return l.current(nil).Ask(ctx, q) }
+func (l *Late) Ask(ctx context.Context, q Question) (Answer, error) {
+	return l.current(nil).Ask(ctx, q)
+}
 
 // Attended is false before Connect.
 func (l *Late) Attended() bool { return l.current(nil).Attended() }

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"text/tabwriter"
 	"unicode/utf8"
+
+	"stoker/agent/llm"
 )
 
 // Output returns what an event adds to a call's answer, as plain text. It is
@@ -88,4 +90,15 @@ func Tokens(n int) string {
 		return fmt.Sprintf("%.1fk", float64(n)/1e3)
 	}
 	return fmt.Sprintf("%.1fM", float64(n)/1e6)
+}
+
+// Cost returns what a usage has cost. An unknown price is never shown as zero.
+func Cost(u llm.Usage) string {
+	switch {
+	case !u.Unpriced:
+		return fmt.Sprintf("$%.4f", u.Cost)
+	case u.Cost > 0:
+		return fmt.Sprintf("$%.4f and an unknown amount", u.Cost)
+	}
+	return "unknown"
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
-	"strings"
 	"time"
 
 	"stoker/agent/change"
@@ -110,14 +109,10 @@ func (w *Workspace) onto(f change.File, current diskState, open bool) (change.Fi
 	if f.Create && open {
 		return change.Replace(f.Path, current.text, f.After()), nil
 	}
-	// An editor hides the byte-order mark and evens out line ends, so a text may have changed sides since.
-	if strings.HasPrefix(f.Before, change.BOM) != strings.HasPrefix(current.text, change.BOM) ||
-		change.LineEnd(f.Before) != change.LineEnd(current.text) && strings.Contains(f.Before, "\n") {
-		deleted := f.Delete
-		f = change.Replace(f.Path, change.Like(current.text, f.Before), change.Like(current.text, f.After()))
-		f.Delete = deleted
+	if f.Create {
+		return f, nil
 	}
-	moved, err := f.Rebase(current.text)
+	moved, err := f.Like(current.text).Rebase(current.text)
 	if conflict, ok := errors.AsType[*change.Conflict](err); ok {
 		conflict.Path = w.Name(conflict.Path)
 	}

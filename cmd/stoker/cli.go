@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"stoker/agent/app"
 	"stoker/commands"
 	"stoker/commands/all"
 )
@@ -98,5 +97,3 @@ func allFlags(command commands.Command) map[string]commands.Flag {
 	}
 	return flags
 }
-
-var errNoInput = app.Misuse("there is no input: give a prompt or a slash command, such as stoker run /help")

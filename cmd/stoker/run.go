@@ -13,6 +13,7 @@ import (
 
 	"stoker/agent/app"
 	"stoker/agent/llm"
+	"stoker/agent/session"
 	"stoker/agent/ui"
 	"stoker/commands"
 	"stoker/commands/all"
@@ -60,15 +61,18 @@ func (c *commandLine) runOnce(ctx context.Context, in commands.Input) error {
 }
 
 func (c *commandLine) execute(ctx context.Context, in commands.Input, r *report) error {
-	if in.Name == "" && strings.TrimSpace(in.Line) == "" {
-		return errNoInput
-	}
 	a, con, err := c.open(ctx, false)
 	if err != nil {
 		return err
 	}
 	defer a.Close()
 	defer con.Finish()
+	if in.Name == "" && strings.TrimSpace(in.Line) == "" {
+		if cut := a.Log().Latest(session.KindCut); cut == nil || cut.ID != a.Log().Leaf() {
+			return app.Misuse("there is no input: give a prompt or a slash command, such as stoker run /help")
+		}
+		in.Line = "Go on." // from a checkpoint
+	}
 	front := &oneShot{Frontend: con, silent: c.json}
 	var out *app.Output
 	if c.out != "" {

@@ -6,6 +6,7 @@ import (
 	"stoker/commands"
 	"stoker/commands/assist"
 	"stoker/commands/basics"
+	"stoker/commands/conversation"
 	"stoker/commands/gitcmd"
 	"stoker/commands/models"
 	"stoker/commands/projectcmd"
@@ -16,6 +17,7 @@ import (
 func Table(a *app.App) *commands.Table {
 	return commands.NewTable(a, []commands.Group{
 		basics.Group(),
+		conversation.Group(),
 		projectcmd.Group(),
 		gitcmd.Group(),
 		models.Group(),
