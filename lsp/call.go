@@ -56,7 +56,7 @@ func (c *call) begin(ctx context.Context, in commands.Input) {
 			return
 		}
 	}
-	c.copy = &transcript{write: c.chat.write}
+	c.copy = &c.chat.output
 	if line := in.Line + strings.Join(in.Words, " "); !c.fromChat {
 		if in.Name != "" {
 			line = "/" + in.Name + " " + line

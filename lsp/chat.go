@@ -31,6 +31,7 @@ const (
 // above that, so neither disturbs the other. It is no part of the workspace: nothing asks to save it.
 type chat struct {
 	client *client
+	output transcript
 
 	mu      sync.Mutex
 	root    string // the first root, or the one whose chat was opened last
@@ -41,10 +42,16 @@ type chat struct {
 	writing bool
 }
 
-// An addition is text for the chat, or the new heading that closes a draft.
+// An addition is text for the chat, or a draft that was sent, which a new heading closes.
 type addition struct {
 	text  string
 	seals bool
+}
+
+func newChat(client *client, root string) *chat {
+	c := &chat{client: client, root: root}
+	c.output.write = c.write
+	return c
 }
 
 func isChat(path string) bool { return strings.HasSuffix(filepath.ToSlash(path), "/"+ChatFile) }
@@ -105,7 +112,7 @@ func (c *chat) draft(take bool) string {
 	_, start, _ := splitChat(c.text)
 	draft := strings.TrimSpace(change.Plain(c.text[start:]))
 	if take && draft != "" {
-		c.enqueue(addition{seals: true})
+		c.enqueue(addition{text: draft, seals: true})
 	}
 	return draft
 }
@@ -158,12 +165,18 @@ func (c *chat) pump(ctx context.Context) {
 }
 
 func (a addition) to(text string) change.Edit {
-	output, _, found := splitChat(text)
+	output, draft, found := splitChat(text)
 	edit := change.Edit{Start: len(text), End: len(text), New: a.text}
 	switch {
 	case a.seals:
-		edit.New = draftSection
-		if strings.HasSuffix(text, "\n") {
+		// What was typed since the draft was sent starts the next one.
+		sent, rest := change.WithLineEnd(a.text, change.LineEnd(text)), ""
+		if _, after, there := strings.Cut(text[draft:], sent); there {
+			rest = after
+		}
+		if edit.New = draftSection; strings.TrimSpace(rest) != "" {
+			edit.Start, edit.End = len(text)-len(rest), len(text)-len(rest)
+		} else if strings.HasSuffix(text, "\n") {
 			edit.New = draftSection[1:]
 		}
 	case found:
@@ -192,9 +205,10 @@ func (c *chat) add(ctx context.Context, a addition) error {
 		return err
 	}
 	// An editor may say yes to a stale edit that it skipped. Then the text moves on without it.
+	want := sent.After()
 	for grace := 200; grace > 0 && ctx.Err() == nil; time.Sleep(5 * time.Millisecond) {
 		now := c.snapshot()
-		if now.Path == "" || strings.Count(now.Before, edit.New) > strings.Count(sent.Before, edit.New) || now.Before == sent.After() {
+		if now.Path == "" || landed(now.Before, sent.Before, want) {
 			return nil
 		}
 		if now.Version != sent.Version {
@@ -205,6 +219,16 @@ func (c *chat) add(ctx context.Context, a addition) error {
 		return errors.New("the editor did not make the edit")
 	}
 	return workspace.ErrDeclined
+}
+
+// landed reports whether the output in text has moved on from that in before, and ends like that in want.
+func landed(text, before, want string) bool {
+	output := func(text string) string {
+		end, _, _ := splitChat(text)
+		return text[:end]
+	}
+	now, end := output(text), output(want)
+	return text == want || now != output(before) && strings.HasSuffix(now, end[max(0, len(end)-40):])
 }
 
 // folder makes the chat's folder. The root that it returns follows no link out of the project.

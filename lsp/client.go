@@ -95,17 +95,26 @@ func (c *client) show(level protocol.MessageType, message string) {
 	c.Notify(protocol.MethodWindowShowMessage, protocol.ShowMessageParams{Type: level, Message: message})
 }
 
-// ApplyEdits sends versioned edits. A plain client gets one document at a
-// time, since stock Neovim checks the version of only the first.
+// ApplyEdits sends versioned edits. Stock Neovim checks the version of only the
+// first document, so a plain client gets one at a time.
 func (c *client) ApplyEdits(ctx context.Context, edits []workspace.BufferEdit) error {
-	if c.plain() && len(edits) > 1 {
-		for i := range edits {
-			if err := c.ApplyEdits(ctx, edits[i:i+1]); err != nil {
-				return err
-			}
-		}
-		return nil
+	if !c.plain() {
+		return c.applyEdit(ctx, edits...)
 	}
+	var failure error
+	for _, e := range edits {
+		// Nor does it check version 0. An empty edit moves the version on, which has the real one sent again.
+		if c.name == "Neovim" && e.Version == 0 {
+			e.Edits, failure = []change.Edit{{}}, workspace.ErrDeclined
+		}
+		if err := c.applyEdit(ctx, e); err != nil {
+			return err
+		}
+	}
+	return failure
+}
+
+func (c *client) applyEdit(ctx context.Context, edits ...workspace.BufferEdit) error {
 	params := protocol.ApplyWorkspaceEditParams{Label: new("stoker")}
 	for _, e := range edits {
 		one := &protocol.TextDocumentEdit{}

@@ -7,7 +7,10 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
+	"github.com/aymanbagabas/go-udiff/lcs"
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
@@ -137,7 +140,7 @@ func (m *marks) current(path string) (document uri.URI, placed []placedMark) {
 		if err != nil {
 			continue
 		}
-		edits := change.Replace(path, was.text, file.text)
+		edits := byWords(change.Replace(path, was.text, file.text))
 		for _, mark := range was.marks {
 			if start, end, there := follow(edits, file.text, mark.start, mark.end); there {
 				placed = append(placed, placedMark{mark.wire(file.rangeOf(start, end)), mark.Fixes})
@@ -161,6 +164,32 @@ func (m mark) wire(at protocol.Range) protocol.Diagnostic {
 	return d
 }
 
+// byWords splits each edit at the words that it keeps, so that a mark among changed lines can be told from them.
+func byWords(f change.File) change.File {
+	fine := change.File{Before: f.Before}
+	for _, e := range f.Edits {
+		old, oldAt := words(f.Before[e.Start:e.End])
+		fresh, freshAt := words(e.New)
+		for _, d := range lcs.DiffLines(old, fresh) {
+			fine.Edits = append(fine.Edits, change.Edit{Start: e.Start + oldAt[d.Start], End: e.Start + oldAt[d.End], New: e.New[freshAt[d.ReplStart]:freshAt[d.ReplEnd]]})
+		}
+	}
+	return fine
+}
+
+// words cuts text into words and single other characters. The offsets have one more entry, for the end.
+func words(text string) (list []string, offsets []int) {
+	at := 0
+	for at < len(text) {
+		size := len(text[at:]) - len(strings.TrimLeftFunc(text[at:], func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }))
+		if size == 0 {
+			_, size = utf8.DecodeRuneInString(text[at:])
+		}
+		list, offsets, at = append(list, text[at:at+size]), append(offsets, at), at+size
+	}
+	return list, append(offsets, at)
+}
+
 // follow returns where the bytes [start, end) stand in after, the text once f is made.
 // They are gone when half of them are, unless they were moved as a whole.
 func follow(f change.File, after string, start, end int) (newStart, newEnd int, there bool) {
@@ -173,9 +202,6 @@ func follow(f change.File, after string, start, end int) (newStart, newEnd int, 
 		case e.End <= start:
 			newStart, newEnd = newStart+growth, newEnd+growth
 		case e.Start >= end:
-		case e.Start <= start && e.End >= end && strings.Contains(e.New, code):
-			newStart = e.Start + shift + strings.Index(e.New, code)
-			return newStart, newStart + len(code), true
 		default:
 			lost += min(e.End, end) - max(e.Start, start)
 			newStart = min(newStart, e.Start+shift)

@@ -123,6 +123,7 @@ func (s *server) executeCommand(p *protocol.ExecuteCommandParams) (rpc.Work, err
 
 // fromChat takes the chat's draft. While a question wants a text, that is what the draft is.
 func (s *server) fromChat() (commands.Input, error) {
+	s.chat.output.paragraph("") // a code block must end above the draft
 	draft := s.chat.draft(true)
 	if draft == "" {
 		return commands.Input{}, fmt.Errorf("there is nothing to send: write under the last heading of %s", ChatFile)

@@ -8,7 +8,7 @@ import (
 	"stoker/agent/ui"
 )
 
-// A transcript writes one call's events as Markdown.
+// A transcript writes events as Markdown.
 type transcript struct {
 	write func(string)
 

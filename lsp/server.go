@@ -157,7 +157,7 @@ func (s *server) initialize(p *initializeParams) (rpc.Work, error) {
 	s.mu.Lock()
 	s.app = a
 	s.mu.Unlock()
-	s.files, s.table, s.chat, s.phase = a.Workspace, all.Table(a), &chat{client: s.client, root: o.Roots[0]}, serving
+	s.files, s.table, s.chat, s.phase = a.Workspace, all.Table(a), newChat(s.client, o.Roots[0]), serving
 	return func(ctx context.Context) (any, error) {
 		if resume != "" {
 			s.resume(ctx, resume)

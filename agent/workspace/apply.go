@@ -50,14 +50,18 @@ func (w *Workspace) Apply(ctx context.Context, front ui.Frontend, set change.Set
 }
 
 // commit returns the changes that were made, also when it fails.
-func (w *Workspace) commit(ctx context.Context, files []change.File) ([]change.File, error) {
+func (w *Workspace) commit(ctx context.Context, files []change.File) (made []change.File, err error) {
 	for attempt := 1; ; attempt++ {
 		edits, writes, err := w.plan(files)
 		if err != nil {
-			return nil, err
+			return made, err
 		}
-		made, err := w.editBuffers(ctx, edits)
-		if errors.Is(err, errTyped) && len(made) == 0 && attempt < 5 {
+		shown, err := w.editBuffers(ctx, edits)
+		if made = append(made, shown...); errors.Is(err, errTyped) && attempt < 5 {
+			files = slices.DeleteFunc(slices.Clone(files), func(f change.File) bool {
+				path, _ := w.OpenPath(f.Path)
+				return slices.ContainsFunc(shown, func(done change.File) bool { return done.Path == path })
+			})
 			continue
 		}
 		if err != nil {
