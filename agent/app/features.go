@@ -9,6 +9,7 @@ import (
 	"stoker/agent/problems"
 	"stoker/agent/selection"
 	"stoker/agent/subagent"
+	"stoker/agent/symbols"
 	"stoker/agent/todo"
 	"stoker/agent/tools"
 	"stoker/agent/undo"
@@ -22,6 +23,7 @@ func features(a *agent.Agent, o Options) []agent.Feature {
 		compact.New(a),
 		instructions.New(a, o.System),
 		tools.New(a),
+		symbols.New(a),
 		web.New(a),
 		selection.New(a),
 		undo.New(a),

@@ -42,6 +42,8 @@ type Result struct {
 	Doubtful []Doubt
 	// Notes say what was not covered and what is left to do.
 	Notes []string
+	// Local says that no other file can refer to a renamed symbol, not even from a string.
+	Local bool
 }
 
 // A Doubt is an edit that only the user can decide on.
@@ -107,4 +109,10 @@ type Language interface {
 	At(path, text string, offset int) Spot
 	Declarations(path, text string) []Declaration
 	SyntaxErrors(path, text string) []ui.Place
+}
+
+// A Verifier is a Language that can tell whether a change would compile.
+type Verifier interface {
+	// Verify returns the errors that a change adds.
+	Verify(ctx context.Context, src Source, set change.Set) ([]string, error)
 }

@@ -10,6 +10,7 @@ import (
 	"stoker/commands/gitcmd"
 	"stoker/commands/models"
 	"stoker/commands/projectcmd"
+	"stoker/commands/refactoring"
 	"stoker/commands/terminal"
 )
 
@@ -17,6 +18,7 @@ import (
 func Table(a *app.App) *commands.Table {
 	return commands.NewTable(a, []commands.Group{
 		basics.Group(),
+		refactoring.Group(),
 		conversation.Group(),
 		projectcmd.Group(),
 		gitcmd.Group(),

@@ -31,15 +31,15 @@ func (p *project) defaultPlatform() platform {
 			c.BuildTags = strings.Split(tags, ",")
 		}
 	}
-	c.OpenFile = func(path string) (io.ReadCloser, error) {
-		f := p.file(path)
-		return io.NopCloser(strings.NewReader(strings.TrimPrefix(f.text[:f.header.start], change.BOM) + "package p\n")), nil
-	}
 	return platform{c}
 }
 
-// includes reads the file only if its name does not rule it out.
-func (pl *platform) includes(path string) bool {
+// compiles reports whether a platform takes a file. It reads the file only if its name does not rule it out.
+func (p *project) compiles(pl platform, path string) bool {
+	pl.OpenFile = func(path string) (io.ReadCloser, error) {
+		f := p.file(path)
+		return io.NopCloser(strings.NewReader(strings.TrimPrefix(f.text[:f.header.start], change.BOM) + "package p\n")), nil
+	}
 	ok, err := pl.MatchFile(filepath.Dir(path), filepath.Base(path))
 	return ok && err == nil
 }
@@ -71,7 +71,7 @@ func (p *project) platformFor(f *file) (platform, bool) {
 						pl.flip(tag)
 					}
 				}
-				if pl.includes(f.path) {
+				if p.compiles(pl, f.path) {
 					return pl, true
 				}
 			}

@@ -43,7 +43,7 @@ func (Language) Rename(ctx context.Context, src refactor.Source, target refactor
 	if err != nil {
 		return refactor.Result{}, err
 	}
-	result := refactor.Result{Notes: r.notes}
+	result := refactor.Result{Notes: r.notes, Local: r.isLocal()}
 	for s := range r.spots {
 		r.extra.add(s.file, r.edit(s))
 	}

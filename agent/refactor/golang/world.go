@@ -61,7 +61,7 @@ func (w *world) unitsIn(dir, importPath string, m *module) []*unit {
 		}
 		byName := map[string]*unit{}
 		for _, f := range inParallel(w.list(dir), func(path string) *file {
-			if w.platform.includes(path) || own && w.file(path).isScript() {
+			if w.compiles(w.platform, path) || own && w.file(path).isScript() {
 				return w.file(path)
 			}
 			return nil
