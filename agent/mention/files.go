@@ -33,6 +33,8 @@ type Files struct {
 	turn   *agent.Turn
 	prompt *agent.Prompt
 	room   int // bytes
+	// inProse says that a name may be no path at all, like the import alias @/*, and must not set off a walk of the whole disk.
+	inProse bool
 }
 
 // NewFiles starts attaching to a prompt.
@@ -64,7 +66,7 @@ func (f *Files) Add(ctx context.Context, name string) error {
 		}
 		return f.addFile(ctx, w.Abs(m[1]), max(first, 1), last)
 	}
-	if strings.ContainsAny(name, "*?[{") && name != "*" && name != "?" {
+	if strings.Contains(name, "*") && (!f.inProse || strings.ContainsAny(name, "./")) || !f.inProse && strings.ContainsAny(name, "?[{") {
 		return f.addGlob(ctx, name)
 	}
 	return fs.ErrNotExist
@@ -129,14 +131,18 @@ func (f *Files) attach(name, text, about string) {
 	f.room, f.Added = max(f.room-len(text), 0), append(f.Added, name+" ("+about+")")
 }
 
-func (f *Files) tree(folder string) search.Tree {
+func (f *Files) list(ctx context.Context, tree search.Tree) ([]string, error) {
 	w := f.turn.Agent.Workspace
-	return search.Tree{Root: folder, Unsaved: w.Unsaved(), Runner: w.Procs}
+	if _, _, inside := w.RootOf(tree.Root); f.inProse && !inside {
+		return nil, fs.ErrNotExist
+	}
+	tree.Unsaved, tree.Runner = w.Unsaved(), w.Procs
+	return tree.Files(ctx)
 }
 
 func (f *Files) addFolder(ctx context.Context, folder string) error {
 	w := f.turn.Agent.Workspace
-	paths, err := f.tree(folder).Files(ctx)
+	paths, err := f.list(ctx, search.Tree{Root: folder})
 	if err != nil {
 		return err
 	}
@@ -151,8 +157,11 @@ func (f *Files) addFolder(ctx context.Context, folder string) error {
 func (f *Files) addGlob(ctx context.Context, glob string) error {
 	a := f.turn.Agent
 	base, pattern := doublestar.SplitPattern(filepath.ToSlash(glob))
-	tree := f.tree(a.Workspace.Abs(base + "/"))
-	paths, err := tree.Files(ctx)
+	tree := search.Tree{Root: a.Workspace.Abs(base + "/")}
+	if !strings.Contains(pattern, "**") {
+		tree.Depth = 1 + strings.Count(pattern, "/")
+	}
+	paths, err := f.list(ctx, tree)
 	if err != nil {
 		return err
 	}
@@ -172,7 +181,9 @@ func (f *Files) addGlob(ctx context.Context, glob string) error {
 		}
 		chosen, texts = append(chosen, path), append(texts, text)
 	}
-	if skipped != nil {
+	if skipped != nil && chosen == nil {
+		return fmt.Errorf("%s was %w: what it matches is secret, binary or linked from outside", glob, ErrLeftOut)
+	} else if skipped != nil {
 		ui.Notify(f.turn.Front, ui.Info, "Left out as secret, binary or linked from outside: %s", ui.OneLine(strings.Join(skipped, ", "), 300))
 	}
 	if chosen == nil {

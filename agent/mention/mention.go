@@ -61,6 +61,7 @@ func (m *Mentions) expand(ctx context.Context, t *agent.Turn, p *agent.Prompt) e
 	for _, readings := range scan(p.Typed) {
 		if files == nil {
 			files = NewFiles(ctx, t, p)
+			files.inProse = true
 		}
 		err := fs.ErrNotExist
 		for _, name := range readings {
@@ -75,7 +76,7 @@ func (m *Mentions) expand(ctx context.Context, t *agent.Turn, p *agent.Prompt) e
 		switch name := readings[len(readings)-1]; {
 		case errors.Is(err, fs.ErrNotExist):
 			if strings.ContainsAny(name, "./") { // others are decorators and people
-				ui.Notify(t.Front, ui.Info, "@%s names no file, so it was sent as text.", name)
+				ui.Notify(t.Front, ui.Info, "@%s names no file of the project, so it was sent as text.", name)
 			}
 		case errors.Is(err, ErrLeftOut):
 			ui.Notify(t.Front, ui.Warning, "%v.", err)
@@ -137,7 +138,7 @@ func readings(text string) (names []string) {
 	for end, r := range text + " " {
 		ends := end == len(text) || strings.ContainsRune(`,;!?)]}'"`, r) || strings.Trim(text[end:], `.:!?)"'`) == "" ||
 			r >= utf8.RuneSelf && (unicode.IsPunct(r) || strings.Contains(text[:end], ".") && text[end-1] < utf8.RuneSelf)
-		if ends && end > 0 {
+		if ends && end > 0 && (end == len(text) || strings.Trim(text[:end], ".") != "") {
 			names = append(names, text[:end])
 		}
 	}

@@ -2,7 +2,6 @@ package project
 
 import (
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,6 +9,7 @@ import (
 
 	"golang.org/x/tools/txtar"
 
+	"stoker/agent/apptest/kit"
 	"stoker/agent/config"
 	"stoker/agent/git/gittest"
 	"stoker/agent/proc"
@@ -45,9 +45,7 @@ func TestRealTools(t *testing.T) {
 				t.Fatal(err)
 			}
 			for program := range strings.FieldsSeq(string(archive.Comment)) {
-				if _, err := exec.LookPath(program); err != nil {
-					t.Skip(err)
-				}
+				kit.Need(t, program)
 			}
 			files := map[string]string{}
 			for _, f := range archive.Files {

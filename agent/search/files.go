@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -21,6 +22,7 @@ type Tree struct {
 	Root    string
 	Unsaved map[string]string // absolute path to text; overrides the disk
 	Runner  *proc.Runner      // starts git; optional
+	Depth   int               // of the files listed, where those in Root are at 1; 0 is any
 }
 
 // generated is ignored outside git, where there is seldom a .gitignore to say so.
@@ -55,6 +57,7 @@ type walker struct {
 	runner  *proc.Runner
 	visit   func(files []string)
 	unsaved map[string][]string // names by folder
+	deepest int                 // the most slashes in a folder that is entered
 	slots   chan struct{}
 	wg      sync.WaitGroup
 }
@@ -84,6 +87,9 @@ func (t Tree) walk(ctx context.Context, top string, visit func(files []string)) 
 		}
 	}
 	top = asFolder(top)
+	if w.deepest = math.MaxInt; t.Depth > 0 {
+		w.deepest = strings.Count(asFolder(t.Root), "/") + t.Depth - 1
+	}
 	w.folder(top, w.above(top))
 	w.wg.Wait()
 	return ctx.Err()
@@ -176,7 +182,7 @@ type entry struct {
 }
 
 func (w *walker) folder(folder string, s scope) {
-	if w.ctx.Err() != nil {
+	if w.ctx.Err() != nil || strings.Count(folder, "/") > w.deepest {
 		return
 	}
 	entries := readFolder(folder)
