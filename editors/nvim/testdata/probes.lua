@@ -31,3 +31,16 @@ function Quickfix()
   end, vim.fn.getqflist())
   return table.concat(lines, "\n")
 end
+
+-- Keeps in Watched the processor time from now on, and the most of it between two turns of the event loop.
+function Watch()
+  local start, last = os.clock(), os.clock()
+  Watched = { 0, 0 }
+  local function tick()
+    local now = os.clock()
+    Watched, last = { 1000 * (now - start), math.max(Watched[2], 1000 * (now - last)) }, now
+    vim.defer_fn(tick, 2)
+  end
+  tick()
+  return true
+end

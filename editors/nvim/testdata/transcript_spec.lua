@@ -53,11 +53,10 @@ end
 
 -- A piece rewrites only the end of the buffer, whatever stands above it.
 transcript.reset({ { kind = "text", text = ("line\n"):rep(5000) .. ("word "):rep(5000) } })
-local count, first_changed = #lines(), nil
+local count, first_changed = #lines(), math.huge
 vim.api.nvim_buf_attach(buf, false, {
   on_lines = function(_, _, _, first)
-    first_changed = first
-    return true
+    first_changed = math.min(first_changed, first)
   end,
 })
 transcript.add({ kind = "text", text = "end" })

@@ -10,9 +10,7 @@ local LIVE_LINES, KEPT_LINES, KEPT_PLACES = 6, 400, 200
 ---@param lines stoker.Line[]
 ---@return stoker.Line[]
 local function folded(lines)
-  for i, line in ipairs(#lines > 1 and lines or {}) do
-    line.fold = i == 1 and ">1" or "1"
-  end
+  lines[1].fold = #lines > 1 and #lines - 1 or nil
   return lines
 end
 
@@ -152,7 +150,11 @@ function M.add_output(activity, piece)
   for i, text in ipairs(vim.split(piece, "\n", { plain = true })) do
     local row = i == 1 and math.max(#output, 1) or #output + 1
     text = (output[row] or "") .. text
-    output[row] = #text > 2000 and "…" .. text:sub(-1500 + vim.str_utf_start(text, #text - 1499)) or text
+    while #text > display.LONGEST_LINE do
+      local length = display.break_point(text)
+      output[row], text, row = text:sub(1, length), text:sub(length + 1), row + 1
+    end
+    output[row] = text
   end
   if #output > 2 * KEPT_LINES then
     activity.dropped = activity.dropped + #output - KEPT_LINES

@@ -14,7 +14,7 @@ local M = {}
 ---@field group? string The highlight of the text.
 ---@field background? string The highlight of the whole row.
 ---@field marks? stoker.Mark[]
----@field fold? string As 'foldexpr' gives it.
+---@field fold? integer How many of the next lines fold under this one.
 ---@field follow? fun() What Enter does here.
 
 local namespace = api.nvim_create_namespace("stoker.display")
@@ -23,12 +23,10 @@ local links = {
   StokerTitle = "Title",
   StokerMuted = "Comment",
   StokerPrompt = "Function",
-  StokerPromptLine = "CursorLine",
   StokerHeading = "@markup.heading",
   StokerBold = "@markup.strong",
   StokerItalic = "@markup.italic",
   StokerCode = "String",
-  StokerCodeBlock = "CursorLine",
   StokerLink = "Underlined",
   StokerPath = "Directory",
   StokerTool = "Statement",
@@ -61,6 +59,17 @@ function M.line(...)
   return { text = text, marks = marks }
 end
 
+---A longer line of a stream is broken, as Neovim lays out the whole of it on each redraw.
+M.LONGEST_LINE = 2000
+
+---Returns how many bytes of an overlong line to keep on it.
+---@param text string
+---@return integer
+function M.break_point(text)
+  local fitting = text:sub(1, M.LONGEST_LINE + 1)
+  return fitting:match("^.*() ") or math.max(1, M.LONGEST_LINE + vim.str_utf_start(fitting, #fitting))
+end
+
 ---@param text string?
 ---@return string[]
 function M.split(text)
@@ -88,7 +97,10 @@ function M.paint(buf, row, lines)
   end
   api.nvim_buf_clear_namespace(buf, namespace, row, -1)
   vim.bo[buf].modifiable = true
-  api.nvim_buf_set_lines(buf, row, -1, false, texts)
+  -- Adding and then deleting takes the old lines' folds with them; replacing would keep those.
+  local count = api.nvim_buf_line_count(buf)
+  api.nvim_buf_set_lines(buf, count, count, false, texts)
+  api.nvim_buf_set_lines(buf, row, count, false, {})
   vim.bo[buf].modifiable = false
   for i, line in ipairs(lines) do
     if line.group or line.background then

@@ -1,8 +1,7 @@
 ---Styles streamed Markdown a line at a time, so that a piece costs the same however long the answer is.
-local M = {}
+local display = require("stoker.display")
 
----A longer line is broken, as Neovim lays out the whole of it on each redraw.
-local LONGEST_LINE = 2000
+local M = {}
 
 ---Code stands between these, where Vim's syntax rules for its language apply.
 M.CODE_START, M.CODE_END = "╭─", "╰─"
@@ -120,12 +119,12 @@ end
 function Markdown:add(piece)
   local text, at = self.rest .. piece, 1
   while true do
-    local window = text:sub(at, at + LONGEST_LINE)
+    local window = text:sub(at, at + display.LONGEST_LINE)
     local length = window:find("\n", 1, true)
     if length then
       self:finish_line(window:sub(1, length - 1))
-    elseif #window > LONGEST_LINE then
-      length = window:match("^.*() ") or math.max(1, LONGEST_LINE + vim.str_utf_start(window, #window))
+    elseif #window > display.LONGEST_LINE then
+      length = display.break_point(window)
       self:finish_line(window:sub(1, length))
     else
       break

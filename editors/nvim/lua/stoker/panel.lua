@@ -89,7 +89,7 @@ end
 local function follow()
   local row, column = unpack(api.nvim_win_get_cursor(0))
   local line = transcript.line(row) or { text = "" }
-  if vim.fn.foldclosed(row) ~= -1 or line.fold == ">1" then
+  if vim.fn.foldclosed(row) ~= -1 or line.fold then
     return vim.cmd("normal! za")
   elseif line.follow then
     return line.follow()
@@ -148,18 +148,16 @@ local function open_chat()
     scrolloff = 0,
     conceallevel = 2,
     concealcursor = "nc",
-    foldmethod = "expr",
-    foldexpr = "v:lua.require'stoker.transcript'.fold()",
+    foldmethod = "manual",
     foldenable = true,
     foldlevel = 0,
     foldtext = "",
     foldcolumn = "1",
     fillchars = "eob: ,fold: ,foldclose:▸,foldopen:▾,foldsep: ,stl:─,stlnc:─",
     statusline = "%#WinSeparator#%=",
-    winhighlight = "Folded:StokerFolded,Conceal:StokerMuted,WinBar:Normal,WinBarNC:Normal",
+    winhighlight = "Folded:StokerFolded,Conceal:StokerMuted",
   })
-  transcript.draw()
-  transcript.scroll_to_end(win)
+  transcript.show_in(win)
   return win
 end
 

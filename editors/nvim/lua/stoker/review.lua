@@ -196,6 +196,7 @@ function show_file(view, index)
     local text = known and (file[side] or "") or side == "after" and file.diff or ""
     display.paint(buf, 0, display.lines((text:gsub("^\239\187\191", ""))))
     api.nvim_win_set_buf(win, buf)
+    api.nvim_buf_set_name(buf, ("stoker://%s/%s"):format(side, vim.fs.basename(file.name)))
     vim.bo[buf].filetype = known and (vim.filetype.match({ filename = file.path }) or "") or "diff"
     vim.wo[win][0].statusline = " %<" .. file.name:gsub("%c", " "):gsub("%%", "%%%%") .. " (" .. side .. ")"
     vim.wo[win][0].number, vim.wo[win][0].winbar = known, ""

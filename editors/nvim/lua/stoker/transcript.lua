@@ -46,7 +46,7 @@ local function highlight_code(language)
     vim.b.current_syntax = nil
     vim.cmd(("silent! syntax include @stoker_%s syntax/%s.vim"):format(syntax, syntax))
     local region =
-      [[syntax region stokerCodeBlock_ matchgroup=Comment start=/^\V%s %s\$/ end=/^%s$/ keepend contains=@stoker_%s]]
+      [[syntax region stokerCodeBlock matchgroup=Comment start=/^\V%s %s\$/ end=/^%s$/ keepend contains=@stoker_%s]]
     vim.cmd(region:format(markdown.CODE_START, language, markdown.CODE_END, syntax))
     vim.cmd("syntax sync clear | syntax sync minlines=200")
   end)
@@ -89,12 +89,35 @@ end
 ---@param win integer
 function M.scroll_to_end(win)
   api.nvim_win_call(win, function()
+    -- Coming from the top, Neovim scrolls no further than it must, so the window stays full.
+    vim.fn.winrestview({ topline = 1, skipcol = 0 })
     vim.fn.cursor(vim.fn.line("$"), vim.v.maxcol)
-    if vim.fn.line("w0") > 1 then
-      vim.fn.winrestview({ topline = vim.fn.line("$") }) -- from here Neovim scrolls back until the window is full
-      vim.cmd("noautocmd normal! zb")
+    vim.fn.line("w0")
+  end)
+end
+
+---Folds are made by hand, since Neovim computes none while the user types in the prompt.
+---@param win integer
+---@param start integer How many lines have theirs already.
+local function make_folds(win, start)
+  api.nvim_win_call(win, function()
+    for row = start + 1, vim.wo.foldmethod == "manual" and #shown or 0 do
+      if shown[row].fold then
+        vim.cmd(("%d,%dfold"):format(row, row + shown[row].fold))
+      end
     end
   end)
+end
+
+---Readies a new window on the chat.
+---@param win integer
+function M.show_in(win)
+  api.nvim_win_call(win, function()
+    vim.cmd("normal! zE")
+  end)
+  make_folds(win, 0)
+  M.draw()
+  M.scroll_to_end(win)
 end
 
 ---Brings the buffer up to date now.
@@ -117,6 +140,7 @@ function M.draw()
   vim.list_extend(shown, lines)
   display.paint(buf, start, lines)
   for win, view in pairs(views) do
+    make_folds(win, start)
     if view then
       api.nvim_win_call(win, function()
         vim.fn.winrestview(view)
@@ -291,13 +315,6 @@ end
 ---@return stoker.Line?
 function M.line(row)
   return shown[row]
-end
-
----The chat's 'foldexpr'.
----@return string
-function M.fold()
-  local line = shown[vim.v.lnum]
-  return line and line.fold or "0"
 end
 
 ---@return integer buf, boolean created
