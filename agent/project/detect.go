@@ -170,7 +170,7 @@ func detectPython(f folder) (string, []Check) {
 	}
 	_, _ = toml.Decode(f.read("pyproject.toml"), &manifest) // the tools report a broken one better
 	environments := []string{".venv/bin", "venv/bin", ".venv/Scripts", "venv/Scripts"}
-	launcher := ""
+	python, launcher := f.program("python", environments...), ""
 	for _, manager := range []string{"uv", "poetry", "pdm"} {
 		if f.has(manager+".lock") && onPath(manager) {
 			launcher = manager + " run "
@@ -182,6 +182,8 @@ func detectPython(f folder) (string, []Check) {
 		switch own := f.program(c.tool, environments...); {
 		case own != "":
 			c.probe = []string{own}
+		case python != "" && stage == Test: // a pytest from elsewhere would not see the project's packages
+			c.probe = []string{python, "-m", c.tool}
 		case launcher != "" && (stage == Test || !onPath(c.tool)):
 			c.probe = strings.Fields(launcher + c.tool)
 		case onPath(c.tool):
@@ -200,7 +202,9 @@ func detectPython(f folder) (string, []Check) {
 	test.idle = 5
 	if !strings.Contains(settings, "[tool.ruff") && !f.has("ruff.toml", ".ruff.toml") &&
 		(strings.Contains(settings, "[flake8]") || !installed("ruff") && installed("flake8")) {
-		lint = "flake8 --extend-exclude=.venv,venv"
+		if lint = "flake8"; python != "" {
+			lint += " --extend-exclude=.venv,venv"
+		}
 	}
 	if !strings.Contains(settings, "mypy]") {
 		types = "mypy --ignore-missing-imports ."

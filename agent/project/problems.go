@@ -114,7 +114,7 @@ var errorLine = sync.OnceValue(func() *regexp.Regexp {
 // noteError starts a trace at a line that names an error. Python's frames come before that line, and all others' after it.
 func (p *parser) noteError(line string) {
 	m := errorLine().FindStringSubmatch(line)
-	explainsPrevious := strings.HasPrefix(line, "E  ") && strings.HasPrefix(p.previous, "E  ")
+	explainsPrevious := strings.HasPrefix(line, "E  ") && strings.HasPrefix(p.previous+"  ", "E  ")
 	if m == nil || explainsPrevious && !strings.Contains(line, "Error: ") || strings.HasPrefix(line, "E ") && strings.Contains(line, `File "`) {
 		return
 	}

@@ -76,10 +76,10 @@ func TestRealTools(t *testing.T) {
 func TestDetect(t *testing.T) {
 	t.Setenv("PATH", "")
 	for want, files := range map[string]map[string]string{
-		"pnpm test; pnpm run lint; npx tsc --noEmit":   {"package.json": "\ufeff" + `{"scripts": {"test": "a", "lint": "b"}}`, "pnpm-lock.yaml": "", "tsconfig.json": ""},
-		"yarn run build; npx eslint .":                     {"package.json": `{"packageManager": "yarn@4", "scripts": {"build": "a", "test": "echo no test specified"}}`},
-		"pytest; flake8 --extend-exclude=.venv,venv; mypy": {"setup.cfg": "[flake8]\r\n[mypy]\r\nfiles = src\r\n"},
-		"make all; make check; make lint":                  {"Makefile": "test := 1\nall lint: x\ncheck:\n"},
+		"pnpm test; pnpm run lint; npx tsc --noEmit": {"package.json": "\ufeff" + `{"scripts": {"test": "a", "lint": "b"}}`, "pnpm-lock.yaml": "", "tsconfig.json": ""},
+		"yarn run build; npx eslint .":               {"package.json": `{"packageManager": "yarn@4", "scripts": {"build": "a", "test": "echo no test specified"}}`},
+		"pytest; flake8; mypy":                       {"setup.cfg": "[flake8]\r\n[mypy]\r\nfiles = src\r\n"},
+		"make all; make check; make lint":            {"Makefile": "test := 1\nall lint: x\ncheck:\n"},
 		"go build ./a/... ./b/...; go test ./a/... ./b/...; go vet ./a/... ./b/...; golangci-lint run ./a/... ./b/...": {"go.work": "use ./a\nuse ./b\n", "Makefile": "test:\n"},
 		"make test; make check": {"api/Makefile": "test:", "web/Makefile": "check:", "node_modules/Makefile": "lint:"},
 		"":                      {"README.md": ""},
