@@ -83,6 +83,8 @@ func reasoning(provider string, m model) string {
 		return "no" // Groq takes an effort only for gpt-oss and Qwen
 	case provider == "openai" && (strings.Contains(m.ID, "codex") || strings.HasPrefix(m.ID, "gpt-5.")):
 		m.Levels = slices.DeleteFunc(m.Levels, func(level string) bool { return level == "minimal" })
+	case provider == "copilot" && strings.HasPrefix(m.ID, "gpt-5"):
+		return "low,medium,high"
 	case provider == "deepseek":
 		m.Levels = append([]string{"none"}, m.Levels...)
 	case provider == "google" && m.Levels == nil:

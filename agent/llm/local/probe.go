@@ -32,7 +32,7 @@ type Facts struct {
 	Window  int  // 0 if it does not say
 	Pending bool // Ollama has not loaded the model, so Window is only the most that it can be
 	Cuts    bool // it drops the start of a long request without an error
-	NoTools bool
+	NoTools bool // the model's chat template has no place for tools
 	Blind   bool
 	Thinks  *bool
 }
@@ -131,9 +131,13 @@ func (h Host) Probe(ctx context.Context, model string) Facts {
 			Window int `json:"n_ctx"`
 		} `json:"default_generation_settings"`
 		Modalities map[string]bool `json:"modalities"`
+		Template   map[string]any  `json:"chat_template_caps"`
 	}
 	if h.ask(ctx, h.root()+"/props", nil, &props) == nil && props.Settings.Window > 0 {
-		return Facts{Window: props.Settings.Window, Blind: props.Modalities != nil && !props.Modalities["vision"]}
+		return Facts{
+			Window: props.Settings.Window, NoTools: props.Template["supports_tools"] == false,
+			Blind: props.Modalities != nil && !props.Modalities["vision"],
+		}
 	}
 	models, _ := h.list(ctx, h.URL+"/models")
 	switch m := find(models, model); m.Owner {

@@ -57,7 +57,7 @@ func (c *Client) attempt(ctx context.Context, req llm.Request, onDelta func(llm.
 	}
 
 	var reply llm.Reply
-	if len(ready.Tools) > 0 && (c.entry.Local || c.entry.Optional || c.moved) {
+	if len(req.Tools) > 0 && !c.entry.NoTools && (k.served.NoTools || c.entry.Local || c.entry.Optional || c.moved) {
 		text := &textCalls{tools: req.Tools, onDelta: onDelta}
 		reply, err = format(ctx, to, ready, text.watch)
 		text.settle(&reply)
@@ -77,8 +77,10 @@ func (c *Client) attempt(ctx context.Context, req llm.Request, onDelta func(llm.
 }
 
 func (c *Client) prepare(k knowledge, req llm.Request) (wire.Format, wire.Request) {
-	if k.noTools || k.served.NoTools {
+	if c.entry.NoTools {
 		req.Tools = nil
+	} else if k.served.NoTools {
+		req = prompted(req)
 	}
 	ready := wire.Request{
 		Request: req, Dialect: c.entry.Dialect, Model: c.options.Model, Maker: c.Name(),

@@ -43,7 +43,6 @@ type knowledge struct {
 	catalog.Model
 	wire       string
 	catalogued bool
-	noTools    bool
 	served     local.Facts
 	server     *local.Server // the managed server that gave the facts
 }
@@ -60,7 +59,7 @@ func Open(ctx context.Context, o Options) (*Client, error) {
 	}
 	if entry.Name == "ollama" {
 		c.known.served = c.host().ProbeOllama(ctx, o.Model)
-	} else if c.address != "" && c.options.Window == 0 && !c.known.catalogued && (entry.Local || local.Near(c.address)) {
+	} else if c.address != "" && !c.known.catalogued && (entry.Local || local.Near(c.address)) {
 		c.known.served = c.host().Probe(ctx, o.Model)
 	}
 	return c, ctx.Err()
@@ -165,7 +164,6 @@ func (c *Client) lookUp() {
 			}
 		}
 	}
-	k.noTools = c.entry.NoTools
 
 	m := c.options.Models[c.Name()]
 	k.Window, k.MaxOutput = cmp.Or(int(m.Window), k.Window), cmp.Or(int(m.MaxOutput), k.MaxOutput)
@@ -203,7 +201,7 @@ func (c *Client) Model() llm.Model {
 	if k.served.Cuts && k.served.Window > 0 {
 		window = min(window, k.served.Window)
 	}
-	return llm.Model{Provider: c.entry.Name, Name: c.options.Model, Window: window, NoTools: k.noTools || k.served.NoTools}
+	return llm.Model{Provider: c.entry.Name, Name: c.options.Model, Window: window, NoTools: c.entry.NoTools}
 }
 
 // Options returns what the client was opened with, with the provider and the model filled in.

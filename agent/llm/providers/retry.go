@@ -132,8 +132,8 @@ func (c *Client) adapt(e *wire.Error) (change string) {
 		switch {
 		case e.Kind == wire.TooLong && e.Window > 0:
 			k.served.Window = e.Window
-		case e.Kind == wire.NoTools && !k.noTools:
-			k.noTools, change = true, "going on without tools"
+		case e.Kind == wire.NoTools && !k.served.NoTools:
+			k.served.NoTools, change = true, "describing the tools in the prompt instead"
 		case e.Kind == wire.NoImages && !k.Blind:
 			k.Blind, change = true, "going on without images"
 		case e.Kind == wire.NotFound && c.moved && k.wire == "responses" && c.chosenWire == "" && c.entry.Wire == "":

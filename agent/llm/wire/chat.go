@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -121,7 +122,7 @@ func chatMessages(req Request) []chatMessage {
 		case llm.Assistant:
 			out = append(out, chatAssistant(req, m))
 		case llm.Result:
-			add("tool", m.Text, nil, m.CallID)
+			add("tool", cmp.Or(m.Text, "(the image follows)"), nil, m.CallID)
 			images = append(images, m.Images...)
 			if len(images) > 0 && (i+1 == len(history) || history[i+1].Role != llm.Result) {
 				add("user", "The images from the results above:", images, "")
