@@ -177,3 +177,26 @@ func TestCtrlCAtAQuestionEndsARun(t *testing.T) {
 		t.Error("the turn went on")
 	}
 }
+
+func TestRecentSessionsAreOffered(t *testing.T) {
+	p := newPane(t, llmtest.Reply{Text: "an answer"}).start("")
+	p.send("the old topic")
+	p.await("an answer")
+	p.keys("C-d")
+	p.await("exit 0")
+	p.start("").await("the old topic")
+	p.keys("new")
+	p.await("> new\ncustom/")
+	p.start("").await("the old topic")
+	p.keys("Down", "Enter")
+	p.await("> the old topic\n\nan answer")
+}
+
+func TestPathsComplete(t *testing.T) {
+	p := newPane(t)
+	kit.Write(t, filepath.Join(p.dir, "src", "設定.go"), "package src\n")
+	p.start("").keys("see @src/設")
+	p.await("  @src/設定.go")
+	p.keys("Tab", "now")
+	p.await("> see @src/設定.go now")
+}
