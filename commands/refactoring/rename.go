@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -26,7 +27,8 @@ func rename() commands.Command {
 		Params: []commands.Param{{Name: "old", Optional: true}, {Name: "new", Optional: true}},
 		Flags:  []commands.Flag{{Name: "text", Help: "replace whole words in all project files, resolving no symbols"}},
 		Actions: func(a *app.App, spot commands.Spot) []commands.Action {
-			if name := cursorAt(a, spot.Location).Identifier; name != "" && (spot.CanAskText || engine(a).Language(spot.Path) != nil) {
+			prose := slices.Contains([]string{"", ".md", ".txt", ".rst", ".adoc", ".org"}, filepath.Ext(spot.Path))
+			if name := cursorAt(a, spot.Location).Identifier; name != "" && !prose {
 				return []commands.Action{{Title: "Rename " + name + "…", Kind: "refactor.rewrite", Args: commands.Quote(name)}}
 			}
 			return nil

@@ -2,6 +2,7 @@ package golang
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/mod/modfile"
@@ -69,12 +70,13 @@ func (p *project) newModule(dir string, mod *modfile.File) *module {
 	return m
 }
 
-// readGoWork returns the workspace above a module, or an empty one in the module's folder.
+// readGoWork returns the workspace that uses a module, or an empty one in the module's folder.
 func (p *project) readGoWork(moduleDir string) (*modfile.WorkFile, string) {
 	for dir, last := moduleDir, ""; dir != last; dir, last = filepath.Dir(dir), dir {
 		path := filepath.Join(dir, "go.work")
 		if text, err := p.read(path); err == nil {
-			if work, err := modfile.ParseWork(path, []byte(text), nil); err == nil {
+			work, err := modfile.ParseWork(path, []byte(text), nil)
+			if err == nil && slices.ContainsFunc(work.Use, func(use *modfile.Use) bool { return absolute(dir, use.Path) == moduleDir }) {
 				return work, dir
 			}
 		}

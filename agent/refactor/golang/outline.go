@@ -18,6 +18,7 @@ func (s span) holds(offset int) bool { return s.start <= offset && offset < s.en
 type file struct {
 	path, text string
 	own        bool   // it is part of the project, and may be changed
+	unreadable bool
 	pkg        string // the name in the package clause
 	header     span   // the package clause and the imports
 	imports    []importSpec

@@ -3,8 +3,10 @@ package golang
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"go/build"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -136,9 +138,9 @@ func (p *project) list(dir string) []string {
 // file returns a file, which is empty if it cannot be read.
 func (p *project) file(path string) *file {
 	return p.files.get(path, func() *file {
-		text, _ := p.read(path)
+		text, err := p.read(path)
 		f := newFile(path, text)
-		f.own = p.owns(path)
+		f.own, f.unreadable = p.owns(path), err != nil && !errors.Is(err, fs.ErrNotExist)
 		return f
 	})
 }

@@ -39,7 +39,7 @@ func (r *renaming) prove(v *view, mentions []mention, renamed []*ast.Ident) erro
 				text += fmt.Sprintf(" (%s: %s)", r.where(v.spot(errs[i+1].Pos)), strings.TrimSpace(errs[i+1].Msg))
 			}
 			// A clash explains the captures that follow from it; a capture explains other errors.
-			if strings.Contains(text, "declared") && !strings.Contains(text, "not used") {
+			if strings.Contains(e.Msg, "redeclared") || strings.Contains(e.Msg, "already declared") || strings.Contains(e.Msg, "same name") {
 				return fmt.Errorf("the name is taken: %s", text)
 			}
 			if broken == nil {

@@ -116,7 +116,27 @@ func (r *renaming) run() error {
 	}
 	notes, err := r.otherBuilds(first, r.elsewhere(first), r.visit)
 	r.notes = append(r.notes, notes...)
+	r.noteLimits()
 	return err
+}
+
+// noteLimits says where the symbol may be used out of the type checker's sight.
+func (r *renaming) noteLimits() {
+	const foundAtRunTime = "String GoString Format Error Unwrap Is As Scan Value LogValue " +
+		"MarshalJSON UnmarshalJSON MarshalText UnmarshalText MarshalBinary UnmarshalBinary MarshalXML UnmarshalXML MarshalYAML UnmarshalYAML"
+	if r.isMethod() && spells(foundAtRunTime, r.name) {
+		r.note("Packages such as fmt, errors and encoding/json look for some methods at run time, and will not find %s under its new name.", r.name)
+	}
+	for _, f := range r.allFiles {
+		if f.unreadable {
+			r.note("Not covered, as it cannot be read: %s", r.src.Name(f.path))
+		}
+	}
+	for home := range r.homes {
+		if m := r.moduleOf(home); m.dir != "" && !r.owns(m.dir) && r.crossesPackages() {
+			r.note("Not covered: the rest of the module in %s, which is outside the project.", m.dir)
+		}
+	}
 }
 
 func (r *renaming) allowed() error {
