@@ -89,6 +89,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, opts Options) error
 	rpc.OnRequest(s.Conn, protocol.MethodWorkspaceExecuteCommand, s.executeCommand)
 	rpc.OnNotification(s.Conn, protocol.MethodWindowWorkDoneProgressCancel, s.cancelProgress)
 	rpc.OnRequest(s.Conn, protocol.MethodTextDocumentCodeAction, s.codeActions)
+	rpc.OnRequest(s.Conn, protocol.MethodTextDocumentRename, s.rename)
 	rpc.OnRequest(s.Conn, protocol.MethodTextDocumentCompletion, s.completeInChat)
 	rpc.OnRequest(s.Conn, "stoker/commands", s.listCommands)
 	rpc.OnRequest(s.Conn, "stoker/complete", s.complete)
@@ -189,6 +190,9 @@ func (s *server) capabilities() protocol.ServerCapabilities {
 		},
 	}
 	c.ExecuteCommandProvider.Commands, c.ExecuteCommandProvider.WorkDoneProgress = s.commandIDs(), new(true)
+	if s.app.Config.Get().ServeRename {
+		c.RenameProvider = protocol.Boolean(true)
+	}
 	if s.plain() {
 		c.CompletionProvider = &protocol.CompletionOptions{TriggerCharacters: []string{"/", "@"}}
 	}

@@ -49,6 +49,8 @@ type Settings struct {
 	Checks      Checks `toml:"checks"`
 	Docs        Docs   `toml:"docs"`
 
+	ServeRename bool `toml:"serve_rename" project:"safe" help:"answer the editor's own rename command, beside the language's server"`
+
 	Theme     string `toml:"theme" default:"normal" project:"safe" help:"the terminal's colours"`
 	ModelName string `toml:"model_name" default:"auto" values:"show,hide,abbreviate,auto" project:"safe" help:"how the status line names the model; auto leaves it to the theme"`
 }

@@ -17,7 +17,7 @@ func (s span) holds(offset int) bool { return s.start <= offset && offset < s.en
 // A file is a Go file, split into its declarations without being parsed.
 type file struct {
 	path, text string
-	own        bool   // it is part of the project, and may be changed
+	own        bool // it is part of the project, and may be changed
 	unreadable bool
 	pkg        string // the name in the package clause
 	header     span   // the package clause and the imports
