@@ -51,22 +51,50 @@ func (c *call) Ask(ctx context.Context, q ui.Question) (ui.Answer, error) {
 	detail := strings.TrimSpace(q.Detail + "\n" + ui.Output(ui.Diff{Files: q.Files}))
 	how := "Answer with a code action, or with stoker.approve or stoker.deny."
 	if len(q.Options) == 0 {
-		how = "Answer with stoker.approve TEXT, or send the answer from " + ChatFile + "."
+		how = "Answer with stoker.approve TEXT."
 	}
 	if c.copy != nil {
 		c.copy.paragraph("**" + q.Message + "**")
 		c.copy.emit(ui.Text{Text: detail, Plain: true})
+		c.copy.paragraph(howInChat(q))
 	}
-	answer, err := c.askByDialog(ctx, q, strings.TrimSpace(q.Message+"\n"+proc.Shorten(detail, 2000)))
-	if !errors.Is(err, errors.ErrUnsupported) {
-		return answer, err
-	}
-	if c.copy != nil {
-		c.copy.paragraph(how)
+	// A dialog takes the keyboard, which there is no need for while the user is in the chat.
+	if !c.fromChat {
+		if answer, err := c.askByDialog(ctx, q, strings.TrimSpace(q.Message+"\n"+proc.Shorten(detail, 2000))); !errors.Is(err, errors.ErrUnsupported) {
+			return answer, err
+		}
 	}
 	c.show(protocol.MessageTypeWarning, strings.TrimSpace(q.Message+" "+how+"\n"+detail))
 	<-ctx.Done()
 	return ui.Answer{}, ctx.Err()
+}
+
+func howInChat(q ui.Question) string {
+	var ids []string
+	for _, o := range q.Options {
+		if id := "`" + o.ID + "`"; strings.EqualFold(o.ID, o.Label) {
+			ids = append(ids, id)
+		} else {
+			ids = append(ids, id+" ("+o.Label+")")
+		}
+	}
+	if ids == nil {
+		return "Send your answer, or `/deny`."
+	}
+	return "Send " + strings.Join(ids, ", ") + ", or use a code action."
+}
+
+// answerIn returns the command that a draft stands for while this question waits. Any other draft is itself.
+func (q standing) answerIn(draft string) string {
+	if q.number != 0 && len(q.Options) == 0 && !strings.HasPrefix(draft, "/") {
+		return "/approve " + draft
+	}
+	for _, o := range q.Options {
+		if strings.EqualFold(draft, o.ID) {
+			return "/approve " + o.ID
+		}
+	}
+	return draft
 }
 
 type askParams struct {

@@ -80,7 +80,7 @@ func (c *call) end(out result, err error, answered bool) {
 		}
 	}
 	switch {
-	case !c.plain(), c.id == historyID, err != nil && !answered:
+	case !c.plain(), err != nil && !answered:
 	case err != nil:
 		c.show(protocol.MessageTypeError, "stoker "+outcome)
 	case c.copy != nil && c.chat.snapshot().Path != "":
@@ -101,7 +101,7 @@ func (c *call) Emit(e ui.Event) {
 	case ui.Changed:
 		c.marks.touch("")
 	case ui.Notice:
-		if c.plain() {
+		if c.plain() && !c.fromChat {
 			c.showNotice(e)
 		}
 	}

@@ -24,7 +24,7 @@ const ChatFile = ".stoker/chat/chat.md"
 const (
 	draftHeading = "## You"
 	draftSection = "\n\n" + draftHeading + "\n\n"
-	chatStart    = "# stoker\n\nWrite a prompt or a /command under the last heading, then run the code action \"Send\"." + draftSection
+	chatTitle    = "# stoker\n\nWrite a prompt or a /command under the last heading,\nthen run the code action \"Send\"."
 )
 
 // A chat is the ChatFile. The user writes under its last heading, and output goes in
@@ -42,10 +42,10 @@ type chat struct {
 	writing bool
 }
 
-// An addition is text for the chat, or a draft that was sent, which a new heading closes.
+// An addition is text for the chat, or a draft that was sent.
 type addition struct {
-	text  string
-	seals bool
+	text string
+	sent bool
 }
 
 func newChat(client *client, root string) *chat {
@@ -105,14 +105,14 @@ func (c *chat) draft(take bool) string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, a := range c.pending {
-		if a.seals {
+		if a.sent {
 			return ""
 		}
 	}
 	_, start, _ := splitChat(c.text)
 	draft := strings.TrimSpace(change.Plain(c.text[start:]))
 	if take && draft != "" {
-		c.enqueue(addition{text: draft, seals: true})
+		c.enqueue(addition{text: draft, sent: true})
 	}
 	return draft
 }
@@ -135,11 +135,11 @@ func (c *chat) enqueue(a addition) {
 func (c *chat) next() (a addition, count int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.writing = len(c.pending) > 0; c.writing && c.pending[0].seals {
+	if c.writing = len(c.pending) > 0; c.writing && c.pending[0].sent {
 		return c.pending[0], 1
 	}
 	var text strings.Builder
-	for ; count < len(c.pending) && !c.pending[count].seals; count++ {
+	for ; count < len(c.pending) && !c.pending[count].sent; count++ {
 		text.WriteString(c.pending[count].text)
 	}
 	return addition{text: text.String()}, count
@@ -164,30 +164,31 @@ func (c *chat) pump(ctx context.Context) {
 	}
 }
 
-func (a addition) to(text string) change.Edit {
+// to returns the edits that make the addition. A sent draft moves up into the
+// output, so that in every editor the cursor stays where the next one is written.
+func (a addition) to(text string) []change.Edit {
+	eol := change.LineEnd(text)
+	fit := func(s string) string { return change.WithLineEnd(strings.ToValidUTF8(s, "\uFFFD"), eol) }
 	output, draft, found := splitChat(text)
-	edit := change.Edit{Start: len(text), End: len(text), New: a.text}
-	switch {
-	case a.seals:
-		// What was typed since the draft was sent starts the next one.
-		sent, rest := change.WithLineEnd(a.text, change.LineEnd(text)), ""
-		if _, after, there := strings.Cut(text[draft:], sent); there {
-			rest = after
-		}
-		if edit.New = draftSection; strings.TrimSpace(rest) != "" {
-			edit.Start, edit.End = len(text)-len(rest), len(text)-len(rest)
-		} else if strings.HasSuffix(text, "\n") {
-			edit.New = draftSection[1:]
-		}
-	case found:
-		edit.Start, edit.End = output, output
-	case strings.TrimSpace(text) == "":
-		edit.New = strings.Replace(chatStart, draftSection, a.text+draftSection, 1)
-	case a.text != "":
-		edit.New = "\n\n" + a.text + draftSection
+	added := a.text
+	if a.sent {
+		added = draftSection + a.text
 	}
-	edit.New = change.WithLineEnd(strings.ToValidUTF8(edit.New, "\uFFFD"), change.LineEnd(text))
-	return edit
+	if !found {
+		added = chatTitle + added + draftSection
+	}
+	var edits []change.Edit
+	if added != "" {
+		edits = append(edits, change.Edit{Start: output, End: output, New: fit(added)})
+	}
+	if at := strings.Index(text[draft:], fit(a.text)); a.sent && at >= 0 {
+		gap := at
+		if strings.TrimSpace(text[draft:draft+at]) == "" {
+			gap = min(at, 2*len(eol))
+		}
+		edits = append(edits, change.Edit{Start: draft + gap, End: draft + at + len(fit(a.text))})
+	}
+	return edits
 }
 
 func (c *chat) add(ctx context.Context, a addition) error {
@@ -195,8 +196,7 @@ func (c *chat) add(ctx context.Context, a addition) error {
 	if sent.Path == "" {
 		return c.addOnDisk(a)
 	}
-	edit := a.to(sent.Before)
-	if sent.Edits = []change.Edit{edit}; edit.New == "" {
+	if sent.Edits = a.to(sent.Before); sent.Edits == nil {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
@@ -262,7 +262,7 @@ func (c *chat) addOnDisk(a addition) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	f := change.File{Before: string(data), Edits: []change.Edit{a.to(string(data))}}
+	f := change.File{Before: string(data), Edits: a.to(string(data))}
 	if err := folder.WriteFile(name+".tmp", []byte(f.After()), 0o600); err != nil {
 		return err
 	}

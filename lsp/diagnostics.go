@@ -26,7 +26,8 @@ const source = "stoker"
 type marks struct {
 	client *client
 
-	publishing sync.Mutex // keeps publications in order
+	publishing sync.Mutex         // keeps publications in order
+	shown      map[string]uri.URI // under which each file's marks were published, by resolved path
 
 	mu    sync.Mutex
 	files map[string]map[string]markedText // by resolved path, then by set
@@ -51,7 +52,7 @@ type placedMark struct {
 }
 
 func newMarks(c *client) *marks {
-	return &marks{client: c, files: map[string]map[string]markedText{}, due: map[string]bool{}}
+	return &marks{client: c, shown: map[string]uri.URI{}, files: map[string]map[string]markedText{}, due: map[string]bool{}}
 }
 
 // replace takes the new diagnostics of one set, and publishes them before it returns.
@@ -75,8 +76,11 @@ func (m *marks) replace(set ui.Diagnostics) {
 	}
 	m.mu.Lock()
 	for key, sets := range m.files {
-		if old := sets[set.Set]; old.marks != nil {
-			sets[set.Set], m.due[key] = markedText{path: old.path}, true
+		if _, had := sets[set.Set]; had {
+			m.due[key] = true
+		}
+		if delete(sets, set.Set); len(sets) == 0 {
+			delete(m.files, key)
 		}
 	}
 	for key, marked := range fresh {
@@ -118,12 +122,22 @@ func (m *marks) publish() {
 	m.mu.Unlock()
 	for key := range due {
 		document, placed := m.current(key)
-		params := protocol.PublishDiagnosticsParams{URI: document, Diagnostics: []protocol.Diagnostic{}}
-		for _, p := range placed {
-			params.Diagnostics = append(params.Diagnostics, p.wire)
+		// A file that is opened through a link goes by another URI than when it is closed.
+		if old := m.shown[key]; old != "" && old != document {
+			m.send(old, nil)
 		}
-		m.client.Notify(protocol.MethodTextDocumentPublishDiagnostics, params)
+		if m.shown[key] = document; document != "" {
+			m.send(document, placed)
+		}
 	}
+}
+
+func (m *marks) send(document uri.URI, placed []placedMark) {
+	params := protocol.PublishDiagnosticsParams{URI: document, Diagnostics: []protocol.Diagnostic{}}
+	for _, p := range placed {
+		params.Diagnostics = append(params.Diagnostics, p.wire)
+	}
+	m.client.Notify(protocol.MethodTextDocumentPublishDiagnostics, params)
 }
 
 // current returns a file's marks where they stand now.
@@ -133,9 +147,7 @@ func (m *marks) current(path string) (document uri.URI, placed []placedMark) {
 	m.mu.Unlock()
 	for _, name := range slices.Sorted(maps.Keys(sets)) {
 		was := sets[name]
-		if document = m.client.uriOf(was.path); was.marks == nil {
-			continue
-		}
+		document = m.client.uriOf(was.path)
 		file, err := m.client.shown(was.path)
 		if err != nil {
 			continue

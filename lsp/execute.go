@@ -121,17 +121,14 @@ func (s *server) executeCommand(p *protocol.ExecuteCommandParams) (rpc.Work, err
 	}, nil
 }
 
-// fromChat takes the chat's draft. While a question wants a text, that is what the draft is.
+// fromChat takes the chat's draft.
 func (s *server) fromChat() (commands.Input, error) {
 	s.chat.output.paragraph("") // a code block must end above the draft
 	draft := s.chat.draft(true)
 	if draft == "" {
 		return commands.Input{}, fmt.Errorf("there is nothing to send: write under the last heading of %s", ChatFile)
 	}
-	if q := s.standing(); q.number != 0 && len(q.Options) == 0 && !strings.HasPrefix(draft, "/") {
-		draft = "/approve " + draft
-	}
-	return commands.Input{Line: draft}, nil
+	return commands.Input{Line: s.standing().answerIn(draft)}, nil
 }
 
 // serve runs the call and answers the request. A plain client may give up on
@@ -139,6 +136,7 @@ func (s *server) fromChat() (commands.Input, error) {
 func (c *call) serve(request context.Context, in commands.Input) (any, error) {
 	ctx, cancel := context.WithCancel(c.Context())
 	c.cancel = cancel
+	defer c.start() // also after a panic
 	c.calls.Store(c, nil)
 	unlink := context.AfterFunc(request, cancel)
 	defer unlink()
@@ -162,8 +160,10 @@ func (c *call) serve(request context.Context, in commands.Input) (any, error) {
 	})
 	select {
 	case <-done:
-		c.end(out, err, false)
-		return out, err
+		if c.end(out, err, false); err != nil {
+			return nil, failure(err, out)
+		}
+		return out, nil
 	case <-late:
 	}
 	unlink()
@@ -173,6 +173,14 @@ func (c *call) serve(request context.Context, in commands.Input) (any, error) {
 		c.end(out, err, true)
 	})
 	return result{"Still running. stoker.cancel stops it, and stoker.history has the conversation.", map[string]bool{"running": true}}, nil
+}
+
+// failure keeps a failed command's output, such as that of a test, in the error's data.
+func failure(err error, out result) error {
+	if errors.Is(err, context.Canceled) || out.Text == "" {
+		return err
+	}
+	return &jsonrpc2.Error{Code: rpc.RequestFailed, Message: err.Error(), Data: jsonrpc2.RawMessage(mustMarshal(out))}
 }
 
 func (c *call) execute(ctx context.Context, in commands.Input) (result, error) {

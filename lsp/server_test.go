@@ -168,6 +168,12 @@ func TestCommandsComeFromTheTable(t *testing.T) {
 	contains(t, string(completed), `"word":"/vers"`, `"text":"/version"`)
 }
 
+func TestAFailedCommandKeepsItsOutput(t *testing.T) {
+	err := sit(t, nil, lsptest.Options{}).Chat("/run echo partial; exit 3").Err
+	wantCode(t, err, -32803, "3")
+	contains(t, string(err.(*jsonrpc2.Error).Data), `"text":"partial`)
+}
+
 func TestAnAnswerStreamsInOrderWithBurstsMerged(t *testing.T) {
 	d := sit(t, nil, lsptest.Options{})
 	answer, gate := strings.Repeat("wörd😀 ", 20000), make(chan struct{})

@@ -3,6 +3,7 @@ package lsp
 import (
 	"context"
 	"crypto/rand"
+	"strings"
 	"sync"
 	"time"
 
@@ -29,6 +30,7 @@ type stream struct {
 	held  ui.Event // the start of a burst, without its text
 	text  []byte
 	timer *time.Timer // set while bursts are merged
+	line  string      // the end of the answer, which is the message of its next piece too
 	spoke bool        // some of the answer has gone out
 }
 
@@ -136,6 +138,13 @@ func (s *stream) send(e ui.Event) {
 	}
 	s.seq++
 	r := report{Kind: "report", Message: headline(e), Event: s.client.encode(s.seq, e)}
+	if piece, ok := e.(ui.Text); ok {
+		s.line += piece.Text
+		s.line = strings.ToValidUTF8(s.line[max(0, len(s.line)-120):], "")
+		r.Message = headline(ui.Text{Text: s.line})
+	} else {
+		s.line = ""
+	}
 	if p, ok := e.(ui.Progress); ok && p.Total > 0 {
 		r.Percentage = new(min(100, 100*p.Done/p.Total))
 	}

@@ -160,7 +160,7 @@ func (w *Workspace) editBuffers(ctx context.Context, edits []BufferEdit) ([]chan
 			}
 			made = append(made, e.File)
 			w.update(e.Path, func(b *buffer) {
-				if b.edited, b.onlyOur = true, nil; pure[e.Path] && sameText(text, e.After()) {
+				if b.edited, b.onlyOur = b.owner() != nobody, nil; pure[e.Path] && sameText(text, e.After()) {
 					b.onlyOur = &text
 				}
 			})

@@ -171,7 +171,9 @@ func (w *Workspace) saveAndWait(ctx context.Context, front ui.Frontend, views []
 func (w *Workspace) haveUser(ctx context.Context, front ui.Frontend, message string, done func() bool) error {
 	waiting, stop := context.WithCancel(ctx)
 	asked := make(chan struct{})
-	ui.Notify(front, ui.Warning, "%s", message)
+	if !front.Attended() {
+		ui.Notify(front, ui.Warning, "%s", message)
+	}
 	go func() {
 		defer close(asked)
 		answer, _ := front.Ask(waiting, ui.Question{Message: message, Options: []ui.Option{{ID: ui.Yes, Label: "Done"}, {ID: ui.No, Label: "Skip"}}})

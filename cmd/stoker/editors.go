@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"os/signal"
 
 	"github.com/spf13/cobra"
 
@@ -23,11 +24,13 @@ func (c *commandLine) lspCommand() *cobra.Command {
 			if !c.flags.Changed("root") {
 				options.Roots = nil
 			}
-			return lsp.Serve(cmd.Context(), os.Stdin, os.Stdout, lsp.Options{App: options, Log: os.Stderr, Ready: func(a *app.App) {
+			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt)
+			defer stop()
+			return lsp.Serve(ctx, os.Stdin, os.Stdout, lsp.Options{App: options, Log: os.Stderr, Ready: func(a *app.App) {
 				if !c.latest && c.resume == "" {
 					return
 				}
-				if err := a.Resume(cmd.Context(), a.Front, c.resume, c.fork); err != nil {
+				if err := a.Resume(ctx, a.Front, c.resume, c.fork); err != nil {
 					ui.Notify(a.Front, ui.Warning, "This is a new session: %v", err)
 				}
 			}})

@@ -14,6 +14,8 @@
     (with-file-modes #o700 (make-directory folder t))
     (find-file-other-window (expand-file-name "chat.md" folder))
     (unless (derived-mode-p 'text-mode) (text-mode))
+    (when (zerop (buffer-size)) (insert "# stoker\n\n## You\n\n"))
+    (goto-char (point-max))
     (unless (eglot-current-server) (call-interactively #'eglot))
     (use-local-map (define-keymap :parent (current-local-map) "C-c C-c" #'stoker-send))))
 

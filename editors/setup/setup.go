@@ -2,28 +2,31 @@
 package setup
 
 import (
-	"embed"
-	"io/fs"
+	_ "embed"
 
 	"stoker/editors/nvim"
 )
 
-//go:embed helix.toml emacs.el vscode.txt
-var texts embed.FS
+var (
+	//go:embed helix.toml
+	helix string
+	//go:embed emacs.el
+	emacs string
+	//go:embed vscode.txt
+	vscode string
+)
 
-func textOf(editor string) []string {
-	names, _ := fs.Glob(texts, editor+".*") // a name that is no pattern is no editor
-	return names
+func textOf(editor string) string {
+	return map[string]string{"helix": helix, "emacs": emacs, "vscode": vscode}[editor]
 }
 
 // Knows reports whether For can set an editor up.
-func Knows(editor string) bool { return editor == "nvim" || len(textOf(editor)) == 1 }
+func Knows(editor string) bool { return editor == "nvim" || textOf(editor) != "" }
 
 // For installs the Neovim plugin, and for the other editors returns what to do.
 func For(editor string) (string, error) {
 	if editor != "nvim" {
-		text, err := texts.ReadFile(textOf(editor)[0])
-		return string(text), err
+		return textOf(editor), nil
 	}
 	folder, err := nvim.Install()
 	if err != nil {
