@@ -1,16 +1,14 @@
 ;;; Add this to your init file, then run M-x stoker-chat in a project.  -*- lexical-binding: t -*-
 ;;; Write a prompt in the chat, and send it with C-c C-c.
-;;; Eglot runs one server for a buffer: stoker serves the modes that have no other.
-
-(with-eval-after-load 'eglot
-  (add-to-list 'eglot-server-programs '((text-mode prog-mode) "stoker" "lsp") t))
+;;; Eglot runs one server for a buffer, so stoker gets your code only where no other has it.
 
 (defun stoker-chat ()
   "Open this project's chat with stoker."
   (interactive)
   (require 'eglot)
   (let ((folder (expand-file-name ".stoker/chat/" (project-root (project-current t))))
-        (eglot-server-programs '(((text-mode prog-mode) "stoker" "lsp"))))
+        (eglot-server-programs ; leave the code to a server that has it already
+         `((,(if (eglot-current-server) 'text-mode '(text-mode prog-mode)) "stoker" "lsp"))))
     (with-file-modes #o700 (make-directory folder t))
     (find-file-other-window (expand-file-name "chat.md" folder))
     (unless (derived-mode-p 'text-mode) (text-mode))

@@ -23,6 +23,6 @@ assert(vim.wait(60000, function()
 end))
 client:exec_cmd({ title = "", command = "stoker.chat", arguments = { "Make the test pass." } })
 assert(vim.wait(60000, function()
-  return not vim.iter(vim.api.nvim_buf_get_lines(0, 0, -1, true)):join("\n"):find("a - b", 1, true) or vim.fn.search("+", "nw") > 0
+  return vim.fn.search("+", "nw") > 0
 end))
 vim.cmd.write()
