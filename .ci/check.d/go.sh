@@ -1,0 +1,3 @@
+go mod tidy -diff
+golangci-lint run ./...
+shellcheck --shell=bash .ci/run .ci/*/*.sh
