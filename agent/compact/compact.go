@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -27,9 +28,9 @@ func New(*agent.Agent) agent.Feature { return agent.Feature{Hooks: agent.Hooks{R
 
 // A gauge measures contexts in the provider's tokens, as far as its last count shows how they relate to our estimate.
 type gauge struct {
-	fixed int // the system prompt and the tools
-	scale float64
-	room  int // what a request may take
+	fixed int     // the system prompt and the tools
+	scale float64 // of the messages
+	room  int     // what a request may take
 }
 
 func newGauge(req llm.Request, c session.Context, room int) gauge {
@@ -37,11 +38,13 @@ func newGauge(req llm.Request, c session.Context, room int) gauge {
 	for _, tool := range req.Tools {
 		g.fixed += session.Estimate(llm.Message{Text: tool.Description}) + len(tool.Schema)/4
 	}
-	g.scale = max(1, float64(c.Counted)/float64(g.fixed+c.Estimate))
+	g.scale = max(1, float64(c.Counted-g.fixed)/float64(max(c.Estimate, 1)))
 	return g
 }
 
-func (g gauge) tokens(c session.Context) int { return int(g.scale * float64(g.fixed+c.Estimate)) }
+func (g gauge) tokens(c session.Context) int {
+	return g.fixed + int(math.Round(g.scale*float64(c.Estimate)))
+}
 
 // share returns a percentage of the room, in estimated tokens.
 func (g gauge) share(percent int) int { return int(float64(g.room*percent/100) / g.scale) }
