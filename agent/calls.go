@@ -116,7 +116,9 @@ func (t *Turn) invoke(ctx context.Context, id string, call llm.Call, start func(
 			err = fmt.Errorf("the user cancelled the turn during this call: %w", err)
 		}
 		secret := result.Secret
-		result = Failure(err)
+		if result = Failure(err); ctx.Err() != nil {
+			result.Summary = "cancelled"
+		}
 		result.Secret = secret
 	}
 	if result.Failed {

@@ -71,7 +71,8 @@ type Result struct {
 
 // Failure returns the result of a failed call. The error should say how to recover.
 func Failure(err error) Result {
-	return Result{Text: "TOOL_ERROR: " + err.Error(), Failed: true, Summary: ui.OneLine(err.Error(), 200)}
+	first, _, _ := strings.Cut(err.Error(), "\n")
+	return Result{Text: "TOOL_ERROR: " + err.Error(), Failed: true, Summary: ui.OneLine(first, 200)}
 }
 
 // NewTool makes a tool from its Markdown page: a heading with its name, a

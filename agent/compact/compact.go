@@ -71,11 +71,11 @@ func beforeStep(ctx context.Context, t *agent.Turn, req llm.Request, next agent.
 	if !errors.Is(err, llm.ErrTooLong) {
 		return reply, err
 	}
-	// The real window is smaller than we thought.
-	before := t.Log.Leaf()
-	g.room = min(t.Window, g.tokens(t.Log.Context())) / 2
-	if failed := shrink(ctx, t, g, &req); failed != nil || t.Log.Leaf() == before {
-		return reply, errors.Join(fmt.Errorf("%w; shorten the prompt, or use a model with a larger window", err), failed)
+	// By the provider's measure the window is full, whatever we thought.
+	now = t.Log.Context()
+	now.Counted = max(now.Counted, t.Window)
+	if err := shrink(ctx, t, newGauge(req, now, t.Window/2), &req); err != nil {
+		return reply, err
 	}
 	return next(ctx, req)
 }

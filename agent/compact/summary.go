@@ -56,8 +56,11 @@ func outline(c session.Context, n, tokens int) string { return transcript(c, n, 
 
 // summarise has the model sum up the first n messages, in a request of at most room tokens.
 func summarise(ctx context.Context, t *agent.Turn, c session.Context, n, room int) (string, error) {
+	// A summary is no step of the user's, and cannot recur without one.
+	side := t.Sub(t.Front)
+	side.Budget = nil
 	// Two bytes a token leave room for the answer, also in scripts that take more tokens.
-	summary, err := t.Query(ctx, instructions, transcript(c, n, max(room*2, 2000), 2000, true))
+	summary, err := side.Query(ctx, instructions, transcript(c, n, max(room*2, 2000), 2000, true))
 	if err == nil && summary == "" {
 		err = errors.New("its reply was empty")
 	}

@@ -81,11 +81,13 @@ func Count(n int, noun string) string {
 	return fmt.Sprintf("%d %s", n, noun)
 }
 
-// Tokens returns a short form of a token count: 950, 45.2k, 1.0M.
+// Tokens returns a short form of a token count: 950, 45.2k, 1.0M. A window such as 128k reads as it was set.
 func Tokens(n int) string {
 	switch {
 	case n < 1000:
 		return fmt.Sprint(n)
+	case n < 1_000_000 && n%4096 == 0 && n%1000 != 0:
+		return fmt.Sprintf("%dk", n/1024)
 	case n < 1_000_000:
 		return fmt.Sprintf("%.1fk", float64(n)/1e3)
 	}

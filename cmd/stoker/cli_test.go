@@ -15,6 +15,7 @@ import (
 	"stoker/agent/apptest/scenario"
 	"stoker/agent/llm"
 	"stoker/agent/llm/llmtest"
+	"stoker/agent/proc"
 )
 
 // A project is an empty folder with a scripted model and a home of its own.
@@ -43,7 +44,7 @@ func finish(t testing.TB, cmd *exec.Cmd, status int) (stdout, stderr string) {
 	var out, errs strings.Builder
 	cmd.Stdout, cmd.Stderr = &out, &errs
 	if err := cmd.Run(); cmd.ProcessState.ExitCode() != status {
-		t.Fatalf("%v: %v, want status %d\n%s%s", cmd.Args, err, status, &out, &errs)
+		t.Fatalf("%v: %v, want status %d\n%s", cmd.Args, err, status, proc.Shorten(out.String()+errs.String(), 4000))
 	}
 	return out.String(), errs.String()
 }
