@@ -195,6 +195,19 @@ func (a *App) CurrentModel() (llm.Model, bool) {
 	return providers.Peek(a.ModelOptions())
 }
 
+// FindModel is CurrentModel for a command, which may look for a local server and ask it for the real window.
+func (a *App) FindModel(ctx context.Context) (llm.Model, bool) {
+	before, _ := a.CurrentModel()
+	client, err := a.Client(ctx)
+	if err != nil {
+		return llm.Model{}, false
+	}
+	if client.Model() != before {
+		a.Announce()
+	}
+	return client.Model(), true
+}
+
 // SwitchModel goes on with another model, once that is ready. If it is not, nothing changes.
 func (a *App) SwitchModel(ctx context.Context, front ui.Frontend, client *providers.Client) error {
 	if err := a.warm(ctx, front, client); err != nil {

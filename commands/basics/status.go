@@ -15,10 +15,11 @@ import (
 )
 
 func status(ctx context.Context, c *commands.Call) error {
+	c.FindModel(ctx)
 	s := c.Status()
 	c.Data = s
 	rows := [][]string{
-		{"model", cmp.Or(s.Model, "none; /doctor says how to set one up")},
+		{"model", cmp.Or(s.Model, "none; /model setup walks you to one")},
 		{"mode", s.Mode},
 		{"folder", strings.Join(c.Workspace.Roots(), ", ")},
 		{"session", s.Session},

@@ -37,9 +37,9 @@ func contextCommands() []commands.Command {
 	}
 }
 
-func window(c *commands.Call) int {
+func window(ctx context.Context, c *commands.Call) int {
 	const unknown = 128 << 10
-	if model, ok := c.CurrentModel(); ok {
+	if model, ok := c.FindModel(ctx); ok {
 		return model.Window
 	}
 	return unknown
@@ -53,7 +53,7 @@ func clearConversation(ctx context.Context, c *commands.Call) error {
 	}
 	summary := ""
 	if c.Has("summary") {
-		summary = compact.Summary(ctx, c.NewTurn(c.Front), window(c))
+		summary = compact.Summary(ctx, c.NewTurn(c.Front), window(ctx, c))
 	}
 	name := freeName(log, "cleared")
 	if err := ctx.Err(); err != nil {
@@ -73,16 +73,17 @@ func clearConversation(ctx context.Context, c *commands.Call) error {
 }
 
 func compactNow(ctx context.Context, c *commands.Call) error {
-	report, err := compact.Now(ctx, c.NewTurn(c.Front), window(c), c.Has("preview"))
+	report, err := compact.Now(ctx, c.NewTurn(c.Front), window(ctx, c), c.Has("preview"))
 	if err == nil {
 		c.Print("%s", report)
 	}
 	return err
 }
 
-func tokens(_ context.Context, c *commands.Call) error {
+func tokens(ctx context.Context, c *commands.Call) error {
 	const cells, warnAbove = 20, 75
-	s, size := c.Status(), window(c)
+	size := window(ctx, c)
+	s := c.Status()
 	percent := s.Context * 100 / size
 	full := min(percent*cells/100, cells)
 	c.Data = s
@@ -101,7 +102,7 @@ func tokens(_ context.Context, c *commands.Call) error {
 	return nil
 }
 
-func showContext(_ context.Context, c *commands.Call) error {
+func showContext(ctx context.Context, c *commands.Call) error {
 	if c.Has("size") {
 		var size any = c.Arg("size")
 		if size == "auto" {
@@ -120,11 +121,11 @@ func showContext(_ context.Context, c *commands.Call) error {
 		}
 		c.Front.Emit(places)
 	}
-	c.Print("Window: %d tokens.", window(c))
+	c.Print("Window: %d tokens.", window(ctx, c))
 	return nil
 }
 
-func history(_ context.Context, c *commands.Call) error {
+func history(ctx context.Context, c *commands.Call) error {
 	query := strings.ToLower(c.Arg("query"))
 	var table ui.Table
 	for _, e := range c.Log().Path() {
@@ -141,6 +142,7 @@ func history(_ context.Context, c *commands.Call) error {
 	}
 	if query == "" {
 		c.Data = c.History()
+		c.FindModel(ctx) // a chat is being opened, and its status line should name a server that is running
 	}
 	switch {
 	case table.Rows != nil:

@@ -24,16 +24,6 @@ func price(p *catalog.Price) string {
 	return fmt.Sprintf("$%g in, $%g out, $%g cache read, $%g cache write, for a million tokens", p.Input, p.Output, p.CacheRead, p.CacheWrite)
 }
 
-func dollars(u llm.Usage) string {
-	switch {
-	case !u.Unpriced:
-		return fmt.Sprintf("$%.4f", u.Cost)
-	case u.Cost > 0:
-		return fmt.Sprintf("$%.4f and an unknown amount", u.Cost)
-	}
-	return "unknown"
-}
-
 func cost(ctx context.Context, c *commands.Call) error {
 	var makers []string
 	spent := map[string]llm.Usage{}
@@ -56,7 +46,7 @@ func cost(ctx context.Context, c *commands.Call) error {
 	table := ui.Table{Columns: []string{"model", "input", "output", "cache read", "cache write", "cost"}}
 	for _, maker := range append(makers, "total") {
 		u := spent[maker]
-		table.Rows = append(table.Rows, []string{maker, fmt.Sprint(u.Input), fmt.Sprint(u.Output), fmt.Sprint(u.CacheRead), fmt.Sprint(u.CacheWrite), dollars(u)})
+		table.Rows = append(table.Rows, []string{maker, fmt.Sprint(u.Input), fmt.Sprint(u.Output), fmt.Sprint(u.CacheRead), fmt.Sprint(u.CacheWrite), ui.Cost(u)})
 	}
 	c.Front.Emit(table)
 	if err == nil {

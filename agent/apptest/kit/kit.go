@@ -99,6 +99,8 @@ func Env(t testing.TB, modelURL string) []string {
 		"HOME=" + home, "XDG_CONFIG_HOME=" + filepath.Join(home, "config"), "XDG_STATE_HOME=" + filepath.Join(home, "state"),
 		"GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.invalid", "GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.invalid",
 		"STOKER_PROVIDER=custom", "STOKER_MODEL=scripted", "STOKER_BASE_URL=" + modelURL,
+		// Local servers are looked for at the test's own, never at their usual ports.
+		"OLLAMA_HOST=" + modelURL + "/none", "LLAMACPP_BASE_URL=" + modelURL + "/none", "LMSTUDIO_BASE_URL=" + modelURL + "/none",
 	})
 }
 

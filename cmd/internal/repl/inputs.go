@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"stoker/agent/app"
+	"stoker/agent/llm/providers"
 	"stoker/agent/ui"
 	"stoker/commands"
 )
@@ -177,6 +178,9 @@ func (t *terminal) finish(in *input, isQueued, refusedAsBusy bool, err error) {
 	}
 	if err != nil {
 		t.console.Emit(describe(err))
+	}
+	if idle && errors.Is(err, providers.ErrNotSetUp) && !strings.HasPrefix(in.text, "/") && t.console.Attended() {
+		s.add("/model setup")
 	}
 	if idle {
 		t.console.Finish()

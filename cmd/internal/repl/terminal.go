@@ -57,6 +57,10 @@ func runTerminal(ctx context.Context, table *commands.Table, con *console.Consol
 	ui.Notify(con, ui.Info, "stoker %s · /help lists the commands", a.Version)
 	if err := a.Ready(); err != nil {
 		con.Emit(describe(err))
+	} else if _, named := a.CurrentModel(); !named {
+		if _, err := a.Client(ctx); err != nil {
+			ui.Notify(con, ui.Warning, "%v.", err)
+		}
 	}
 	t.refresh()
 	if offer {
