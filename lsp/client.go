@@ -63,6 +63,8 @@ func (c *client) plain() bool { return c.ext == extensions{} }
 
 func (c *client) isEglot() bool { return c.name == "Eglot" }
 
+func (c *client) isHelix() bool { return c.name == "helix" }
+
 // pathOf returns the workspace's name for a document: its path, or its URI if it has no file.
 func pathOf(document string) string {
 	if parsed, err := uri.Parse(document); err == nil && parsed.IsFile() && strings.HasPrefix(document, "file:") {
@@ -92,6 +94,9 @@ type document struct {
 }
 
 func (c *client) show(level protocol.MessageType, message string) {
+	if c.isHelix() { // it has one line, and drops line ends
+		message = strings.ReplaceAll(message, "\n", "  ")
+	}
 	c.Notify(protocol.MethodWindowShowMessage, protocol.ShowMessageParams{Type: level, Message: message})
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
@@ -80,6 +81,9 @@ func (s *server) locate(document string, r *protocol.Range) (agent.Location, sho
 	file, _ := s.shown(at.Path) // the command that needs the file says what is wrong with it
 	if r != nil {
 		at.Start, at.End = file.span(*r)
+	}
+	if _, size := utf8.DecodeRuneInString(file.text[at.Start:]); s.isHelix() && at.End-at.Start == size {
+		at.End = at.Start // its cursor is a selection of one character
 	}
 	return at, file
 }

@@ -93,6 +93,12 @@ func TestCodeActionsPutTheModelToWorkOnTheSelection(t *testing.T) {
 	}
 }
 
+func TestHelixsCursorIsNoSelection(t *testing.T) {
+	d := opened(t, lsptest.Options{Plain: true, Name: "helix"})
+	contains(t, titles(d.Actions("a", "t")), "Explain", "!Edit the selection")
+	contains(t, titles(d.Actions("a", "tw")), "Edit the selection")
+}
+
 func TestTheModelHearsOnlyOfTheErrorsThatItsEditBrought(t *testing.T) {
 	var d *desk
 	d = opened(t, lsptest.Options{Lookup: func(context.Context, lsptest.Lookup) any {

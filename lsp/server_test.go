@@ -276,6 +276,20 @@ func TestASlowTurnOutlivesAPlainClientsRequest(t *testing.T) {
 	d.Await("the end of the progress", func() bool { return len(d.OpenTokens()) == 0 })
 }
 
+// BenchmarkCancel times a turn from its cancel to the end of its process group and of its progress.
+func BenchmarkCancel(b *testing.B) {
+	d := sit(b, nil, lsptest.Options{})
+	for b.Loop() {
+		b.StopTimer()
+		d.model.Add(bash(sleeper))
+		running := d.Begin("stoker.chat", "go")
+		d.awaitEvent(running.Token, "toolOutput")
+		b.StartTimer()
+		d.Notify("window/workDoneProgress/cancel", object{"token": running.Token})
+		running.Wait()
+	}
+}
+
 func BenchmarkKeystrokeInOneMegabyte(b *testing.B) {
 	d := sit(b, files{"big.go": strings.Repeat("\tvalue := compute(first, 2) // é\n", 1<<15)}, lsptest.Options{})
 	d.Open("big.go")
