@@ -88,6 +88,9 @@ func launch(t *testing.T, files map[string]string) *workbench {
 	// The model is chosen in VS Code's settings, which the environment would override.
 	env := slices.DeleteFunc(kit.Env(t, ""), func(entry string) bool { return strings.HasPrefix(entry, "STOKER_") })
 	env = append(env, "EXTENSIONS_GALLERY={}")
+	for _, localServer := range []string{"OLLAMA_HOST", "LLAMACPP_BASE_URL", "LMSTUDIO_BASE_URL"} {
+		env = append(env, localServer+"="+w.model.URL+"/none")
+	}
 	start := func(argv ...string) *exec.Cmd {
 		cmd := exec.Command(node, argv...)
 		cmd.Env = env
@@ -100,7 +103,7 @@ func launch(t *testing.T, files map[string]string) *workbench {
 	if out, err := start(slices.Concat(codeServer, []string{"--install-extension", os.Getenv("STOKER_TEST_VSIX")})...).CombinedOutput(); err != nil {
 		t.Fatalf("installing the extension: %v\n%s", err, out)
 	}
-	const address = "127.0.0.1:8080" // the network is this test's own
+	const address = "127.0.0.1:18443" // the network is this test's own
 	server := start(slices.Concat(codeServer, []string{
 		"--auth", "none", "--bind-addr", address, "--disable-telemetry", "--disable-update-check", "--disable-proxy",
 	})...)

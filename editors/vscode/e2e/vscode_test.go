@@ -70,6 +70,14 @@ func paletteCommand(w *workbench) {
 	w.palette("Stoker: Status")
 	w.see(chat(".prompt.command"), "/status")
 	w.see(chat("section > :not(.prompt)"), "scripted")
+
+	w.palette("Stoker: Run a Command")
+	w.pick("/help", "/help")
+	w.see(page(".quick-input-title"), "/help")
+	w.typeText("version")
+	w.press("Enter")
+	w.see(chat(".prompt.command"), "/help version")
+	w.see(chat("section:last-child > :not(.prompt)"), "/version")
 }
 
 const sumTest = `const { sum } = require("./sum.js");

@@ -22,7 +22,6 @@ export async function pickCommand(chat: Chat): Promise<void> {
   const items: (vscode.QuickPickItem & { command?: CommandInfo })[] = [];
   let group: string | undefined;
   for (const command of [...commands.filter(({ id }) => !id), ...commands.filter(({ id }) => id)]) {
-    if (command.name === "chat") continue;
     if (command.group !== group) items.push({ label: command.group ?? "", kind: vscode.QuickPickItemKind.Separator });
     group = command.group;
     items.push({ label: `/${command.name}`, description: command.summary, command });
@@ -31,7 +30,7 @@ export async function pickCommand(chat: Chat): Promise<void> {
   const command = (await vscode.window.showQuickPick(items, options))?.command;
   if (!command) return;
   const name = `/${command.name}`;
-  const takesArguments = !command.id || (command.usage && command.usage !== name);
+  const takesArguments = !command.id || command.usage;
   const args = takesArguments
     ? await vscode.window.showInputBox({ title: name, prompt: "Arguments, if any", placeHolder: command.usage ?? "" })
     : "";
