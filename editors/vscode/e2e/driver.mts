@@ -19,7 +19,9 @@ page.on("dialog", (dialog) => dialog.accept());
 
 function find({ chat, selector, text }: Action): Locator {
   const root: Page | FrameLocator = chat ? page.frameLocator("iframe.webview").frameLocator("#active-frame") : page;
-  return root.locator(selector).filter({ hasText: text, visible: true }).last();
+  // A pattern, since a string would match in any case. Monaco writes spaces as U+00A0.
+  const hasText = new RegExp(text.replace(/[^\w\s]/g, "\\$&").replace(/\s+/g, "\\s+"));
+  return root.locator(selector).filter({ hasText, visible: true }).last();
 }
 
 const verbs = {

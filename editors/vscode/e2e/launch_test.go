@@ -11,7 +11,6 @@ import (
 	"bufio"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"net"
 	"os"
 	"os/exec"
@@ -80,6 +79,7 @@ func launch(t *testing.T, files map[string]string) *workbench {
 	for name, text := range files {
 		w.write(name, text)
 	}
+	w.write("../data/User/settings.json", string(must(json.Marshal(w.usualSettings()))))
 	w.configure(nil)
 
 	// conda-forge's launcher splits its arguments at spaces and takes any node on PATH.
@@ -134,9 +134,16 @@ func launch(t *testing.T, files map[string]string) *workbench {
 	return w
 }
 
-// configure writes the user's settings: the usual ones, and these.
-func (w *workbench) configure(more map[string]any) {
-	settings := map[string]any{
+// configure lays settings over the usual ones, or with nil takes them away. code-server watches only this file.
+func (w *workbench) configure(settings map[string]any) {
+	if settings == nil {
+		settings = map[string]any{}
+	}
+	w.write("../data/Machine/settings.json", string(must(json.Marshal(settings))))
+}
+
+func (w *workbench) usualSettings() map[string]any {
+	return map[string]any{
 		"stoker.path":     kit.Binary(w.t),
 		"stoker.provider": "custom",
 		"stoker.model":    "scripted",
@@ -155,6 +162,4 @@ func (w *workbench) configure(more map[string]any) {
 		"typescript.disableAutomaticTypeAcquisition":      true,
 		"js/ts.tsserver.automaticTypeAcquisition.enabled": false,
 	}
-	maps.Copy(settings, more)
-	w.write(filepath.Join("..", "data", "User", "settings.json"), string(must(json.Marshal(settings))))
 }

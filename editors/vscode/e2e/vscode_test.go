@@ -148,7 +148,6 @@ func rejectHunk(w *workbench) {
 
 func saveWithoutFormatting(w *workbench) {
 	w.configure(map[string]any{"files.trimTrailingWhitespace": true, "stoker.mode": "auto"})
-	defer w.configure(nil)
 	w.see(page(statusItem), "auto")
 	w.write("behind.txt", "keep   \nold\n")
 	w.write("front.txt", "in front\n")
