@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"stoker/agent/llm/providers"
 	"stoker/commands/all"
 )
 
@@ -49,6 +50,16 @@ func TestPaletteHasEveryCommand(t *testing.T) {
 		}
 	}
 	keepFresh(t, "package.json", bytes.Replace(text, manifest.Contributes.Commands, indented(t, entries, "    "), 1))
+}
+
+func TestKeyPickerHasEveryProvider(t *testing.T) {
+	var names []string
+	for _, e := range (providers.Options{}).Entries() {
+		if len(e.Keys) > 0 || e.Name == providers.Custom {
+			names = append(names, e.Name)
+		}
+	}
+	keepFresh(t, "src/providers.json", append(indented(t, names, ""), '\n'))
 }
 
 // capital writes a name as a title does. One without a vowel, such as mcp, is an abbreviation.

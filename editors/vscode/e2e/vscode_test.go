@@ -32,7 +32,7 @@ func TestVSCode(t *testing.T) {
 		{"cancel and queue", cancelAndQueue},
 		{"other servers' errors", foreignError},
 		{"keyboard", keyboard},
-		{"places and skills", placesAndSkills},
+		{"places", places},
 		{"hostile text", hostileText},
 		{"long answer", longAnswer},
 		{"failures", failures},
@@ -175,7 +175,7 @@ func refactor(w *workbench) {
 		w.press("Enter")
 	}
 	w.open("cart/cart.go", "4:7")
-	w.codeAction("Rename")
+	w.codeAction("Rename Total")
 	reply("Sum")
 	w.see(page(".multiDiffEditor"), "Sum(1, Limit)")
 	w.screenshot("rename")
@@ -185,7 +185,7 @@ func refactor(w *workbench) {
 	w.gone(page(".multiDiffEditor"), "")
 
 	w.open("cart/cart.go", "4:7")
-	w.codeAction("Move")
+	w.codeAction("Move Sum to another file")
 	reply("cart/sum.go")
 	w.answer("Accept")
 	w.onDisk("cart/sum.go", "adds the prices.\nfunc Sum(")
@@ -279,7 +279,7 @@ func keyboard(w *workbench) {
 	w.click(chat(".context"), "")
 }
 
-func placesAndSkills(w *workbench) {
+func places(w *workbench) {
 	w.write("far/away.txt", "one\ntwo\na haystack's needle\n")
 	w.send("/grep haystack")
 	w.click(chat(".place"), "far/away.txt:3")
@@ -304,12 +304,13 @@ func failures(w *workbench) {
 	w.configure(map[string]any{"stoker.provider": "", "stoker.model": "", "stoker.base_url": ""})
 	w.see(chat(".problem"), "No model is set up")
 	w.click(chat(".problem button"), "Set an API Key")
-	w.pick("custom", "STOKER_API_KEY")
+	w.pick("custom", "custom")
 	w.see(page(pickInput+`[type="password"]`), "")
 	w.configure(nil)
+	w.gone(chat(".problem"), "")
 	w.typeText("a-test-key")
 	w.press("Enter")
-	w.gone(chat(".problem"), "")
+	w.see(page(".statusbar"), "key is stored")
 	w.model.Add(llmtest.Reply{Text: "Unlocked."})
 	w.send("With a key")
 	w.finish("Unlocked.")

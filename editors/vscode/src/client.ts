@@ -10,7 +10,6 @@ import {
   LanguageClient,
   type StaticFeature,
 } from "vscode-languageclient/node";
-import { serverSettings } from "./settings";
 
 export const schemes: readonly string[] = ["file", "untitled"];
 
@@ -20,13 +19,14 @@ export class Client extends LanguageClient {
     child: ChildProcessWithoutNullStreams,
     log: vscode.LogOutputChannel,
     session: string | undefined,
+    settings: () => object,
     opened: (document: vscode.TextDocument) => void,
   ) {
     super("stoker", "Stoker", async () => ({ reader: child.stdout, writer: child.stdin }), {
       documentSelector: schemes.map((scheme) => ({ scheme })),
       diagnosticCollectionName: "stoker",
       outputChannel: log,
-      initializationOptions: { ...serverSettings(), session },
+      initializationOptions: { ...settings(), session },
       initializationFailedHandler: () => false,
       errorHandler: {
         error: () => ({ action: ErrorAction.Continue, handled: true }),
@@ -38,7 +38,7 @@ export class Client extends LanguageClient {
           opened(document);
         },
         workspace: {
-          configuration: ({ items }) => items.map(({ section }) => (section === "stoker" ? serverSettings() : null)),
+          configuration: ({ items }) => items.map(({ section }) => (section === "stoker" ? settings() : null)),
         },
       },
     });

@@ -67,7 +67,11 @@ function ownCommands(chat: Chat, keys: Keys): Record<string, (...args: unknown[]
     accept: (id) => chat.questions.decide("yes", question(id)),
     reject: (id) => chat.questions.decide("no", question(id)),
     toggleHunk: (id, hunk) => chat.questions.toggleHunk(question(id), typeof hunk === "string" ? hunk : undefined),
-    setKey: async () => (await keys.edit()) && chat.server.restart(),
+    setKey: async () => {
+      if (!(await keys.edit())) return;
+      await chat.server.restart();
+      vscode.window.setStatusBarMessage("Stoker: your choice of key is stored", 30_000);
+    },
     openSettings: () => vscode.commands.executeCommand("workbench.action.openSettings", "@ext:stoker.stoker"),
     restart: () => chat.server.restart(),
     showLog: () => chat.server.log.show(true),

@@ -1,23 +1,19 @@
 import * as vscode from "vscode";
 import providers from "./providers.json";
 
-/** Keeps API keys in SecretStorage, and hands them to the server as environment variables. */
+/** Keeps each provider's API key in SecretStorage. */
 export class Keys {
   constructor(private readonly secrets: vscode.SecretStorage) {}
 
-  async environment(): Promise<Record<string, string>> {
+  async byProvider(): Promise<Record<string, string>> {
     const stored = await this.secrets.get("keys");
     return stored ? JSON.parse(stored) : {};
   }
 
   /** Asks for a provider and its key, and reports whether anything changed. */
   async edit(): Promise<boolean> {
-    const keys = await this.environment();
-    const items = Object.entries(providers).map(([label, variable]) => ({
-      label,
-      variable,
-      description: variable in keys ? `${variable}, stored` : variable,
-    }));
+    const keys = await this.byProvider();
+    const items = providers.map((label) => ({ label, description: label in keys ? "a key is stored" : "" }));
     const provider = await vscode.window.showQuickPick(items, { title: "Whose key is it?", ignoreFocusOut: true });
     if (!provider) return false;
     const key = await vscode.window.showInputBox({
@@ -27,7 +23,7 @@ export class Keys {
       ignoreFocusOut: true,
     });
     if (key === undefined) return false;
-    await this.secrets.store("keys", JSON.stringify({ ...keys, [provider.variable]: key.trim() || undefined }));
+    await this.secrets.store("keys", JSON.stringify({ ...keys, [provider.label]: key.trim() || undefined }));
     return true;
   }
 }

@@ -37,6 +37,7 @@ export class Server {
   private readonly lookups = new Lookups();
   private connection: Promise<Client | undefined> = Promise.resolve(undefined);
   private child: ChildProcessWithoutNullStreams | undefined;
+  private storedKeys: Record<string, string> = {};
   private crashes: number[] = [];
 
   constructor(
@@ -52,7 +53,9 @@ export class Server {
 
   async settingsChanged(): Promise<void> {
     const client = await this.connection;
-    await client?.sendNotification(DidChangeConfigurationNotification.type, { settings: { stoker: serverSettings() } });
+    await client?.sendNotification(DidChangeConfigurationNotification.type, {
+      settings: { stoker: serverSettings(this.storedKeys) },
+    });
   }
 
   async request<T>(method: string, params: object = {}, ...cancel: [vscode.CancellationToken] | []): Promise<T> {
@@ -105,9 +108,9 @@ export class Server {
         command: "workbench.trust.manage",
       });
     }
+    this.storedKeys = await this.keys.byProvider();
     // Not in the project: Windows would look for the binary there first.
-    const env = { ...process.env, ...(await this.keys.environment()) };
-    const child = spawn(binary(), ["lsp"], { cwd: homedir(), env, windowsHide: true });
+    const child = spawn(binary(), ["lsp"], { cwd: homedir(), windowsHide: true });
     try {
       await once(child, "spawn");
     } catch (error) {
@@ -134,7 +137,13 @@ export class Server {
   }
 
   private connect(child: ChildProcessWithoutNullStreams): Client {
-    const client = new Client(child, this.log, this.state.get("session"), (document) => this.buffers.opened(document));
+    const client = new Client(
+      child,
+      this.log,
+      this.state.get("session"),
+      () => serverSettings(this.storedKeys),
+      (document) => this.buffers.opened(document),
+    );
     const gone = new vscode.CancellationTokenSource();
     child.once("exit", () => gone.cancel());
     this.buffers.attach(client);
