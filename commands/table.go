@@ -125,6 +125,9 @@ func (t *Table) Execute(ctx context.Context, front ui.Frontend, in Input) (resul
 		var done func()
 		ctx, done = t.App.Track(workspace.InBatch(ctx, ui.OneLine(call.Line, 80)))
 		defer done()
+		if p.path == "" || p.Needs&Model != 0 {
+			t.App.OfferTrust(ctx, front)
+		}
 	}
 	if p.path == "" {
 		result.Queued, err = t.App.Send(ctx, front, call.Prompt(""))

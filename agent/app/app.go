@@ -37,6 +37,7 @@ type App struct {
 	model     modelSlot
 	work      work
 	questions questions
+	offered   sync.Map // the digests of the project settings that the user has been told of
 
 	mu     sync.Mutex
 	broken error // a mistake in the settings
@@ -72,10 +73,12 @@ func New(o Options) *App {
 func (a *App) Ready() error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	read := a.Config.Refresh
 	if a.broken != nil {
-		if a.broken = a.Config.Reload(); a.broken != nil {
-			return errors.Join(a.broken, errors.New("mend that setting, and try again"))
-		}
+		read = a.Config.Reload
+	}
+	if a.broken = read(); a.broken != nil {
+		return errors.Join(a.broken, errors.New("mend that setting, and try again"))
 	}
 	return nil
 }

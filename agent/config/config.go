@@ -33,14 +33,19 @@ type Config struct {
 	ProjectDir string
 	Getenv     func(string) string
 
+	realRoot string
+
 	mu       sync.Mutex // held while the sources change
 	sources  sources
+	watchers []func()
 	resolved atomic.Pointer[resolved]
 }
 
 type sources struct {
 	Inputs
 	user, project tomlFile
+	mcp           string // the text of the project's MCPFile
+	trusted       bool   // project and mcp are what the user trusts
 	choices       choices
 	session       map[string]any // set by commands in this process
 }
@@ -48,7 +53,7 @@ type sources struct {
 type resolved struct {
 	settings Settings
 	origins  map[string]string
-	withheld []string
+	proposal Proposal
 }
 
 // Load reads the settings. A mistake names its file, line and key. With the
@@ -66,6 +71,7 @@ func Load(in Inputs) (*Config, error) {
 		Dir:      filepath.Join(cmp.Or(in.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "stoker"),
 		StateDir: filepath.Join(cmp.Or(in.Getenv("XDG_STATE_HOME"), filepath.Join(home, ".local", "state")), "stoker"),
 		Getenv:   in.Getenv,
+		realRoot: root,
 		sources:  sources{Inputs: in},
 	}
 	sum := sha256.Sum256([]byte(root))
@@ -91,16 +97,13 @@ func (c *Config) Fields() []Field {
 	return all
 }
 
-// Withheld lists the keys of the project's file that have no effect, since it is not trusted.
-func (c *Config) Withheld() []string { return c.resolved.Load().withheld }
-
 // Reload reads the files again.
 func (c *Config) Reload() error { return c.change(c.readFiles) }
 
 func (c *Config) readFiles(s *sources) error {
 	var errs [3]error
 	s.user, errs[0] = readTOML(filepath.Join(c.Dir, "config.toml"))
-	s.project, errs[1] = readTOML(filepath.Join(s.Root, ProjectFile))
+	errs[1] = c.readProject(s)
 	s.choices, errs[2] = c.choicesFile().Load()
 	return errors.Join(errs[:]...)
 }
@@ -124,6 +127,12 @@ func (c *Config) Set(key string, value any) error {
 
 // change keeps the edited sources if they are valid.
 func (c *Config) change(edit func(*sources) error) error {
+	var watchers []func()
+	defer func() {
+		for _, changed := range watchers {
+			changed()
+		}
+	}()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	next := c.sources
@@ -134,17 +143,17 @@ func (c *Config) change(edit func(*sources) error) error {
 	if err != nil {
 		return err
 	}
-	c.sources = next
+	c.sources, watchers = next, c.watchers
 	c.resolved.Store(r)
 	return nil
 }
 
 type layer struct {
-	name      string
-	values    map[string]any
-	file      *tomlFile
-	lenient   bool
-	untrusted bool
+	name    string
+	values  map[string]any
+	file    *tomlFile
+	lenient bool
+	project bool
 }
 
 // layers returns the sources in order; later wins.
@@ -164,7 +173,7 @@ func (s sources) layers() []layer {
 		{name: s.user.path, values: s.user.values, file: &s.user},
 		{name: "your choice", values: s.choices.User, lenient: true},
 		{name: "your choice for this project", values: s.choices.Projects[s.Root], lenient: true},
-		{name: s.project.path, values: s.project.values, file: &s.project, untrusted: true},
+		{name: s.project.path, values: s.project.values, file: &s.project, project: true},
 		{name: "editor", values: s.Editor, lenient: true},
 	}, variables, []layer{
 		{name: "flag", values: s.Flags},
@@ -173,13 +182,18 @@ func (s sources) layers() []layer {
 }
 
 func (s sources) resolve() (*resolved, error) {
-	r := &resolved{origins: map[string]string{}}
+	r := &resolved{origins: map[string]string{}, proposal: Proposal{MCP: s.mcp, Digest: s.digest(), Trusted: s.trusted}}
 	for _, l := range s.layers() {
 		m := merger{lenient: l.lenient, admit: func(f Field, old reflect.Value, value any) bool {
 			mode, isMode := value.(Mode)
-			if narrows := isMode && !mode.Wider(Mode(old.String())); l.untrusted && !f.Safe && !narrows {
-				r.withheld = append(r.withheld, f.Key)
-				return false
+			if narrows := isMode && !mode.Wider(Mode(old.String())); l.project && !f.Safe && !narrows {
+				if f.Value = value; f.appends {
+					all := reflect.ValueOf(value)
+					f.Value = all.Slice(old.Len(), all.Len()).Interface()
+				}
+				if r.proposal.Settings = append(r.proposal.Settings, f); !s.trusted {
+					return false
+				}
 			}
 			r.origins[f.Key] = l.name
 			return true

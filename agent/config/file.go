@@ -18,23 +18,28 @@ type tomlFile struct {
 	values     map[string]any
 }
 
-func readTOML(path string) (tomlFile, error) {
-	file := tomlFile{path: path, values: map[string]any{}}
+// readSmall returns a settings file's text. A missing one is empty.
+func readSmall(path string) (string, error) {
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return file, nil
+		return "", nil
 	}
 	if err != nil {
-		return file, err
+		return "", err
 	}
 	if !info.Mode().IsRegular() || info.Size() > maxFile {
-		return file, fmt.Errorf("%s is not a settings file: it must be a plain file of at most 1 MiB", path)
+		return "", fmt.Errorf("%s is not a settings file: it must be a plain file of at most 1 MiB", path)
 	}
 	data, err := os.ReadFile(path)
+	return string(data), err
+}
+
+func readTOML(path string) (tomlFile, error) {
+	text, err := readSmall(path)
+	file := tomlFile{path: path, text: text, values: map[string]any{}}
 	if err != nil {
 		return file, err
 	}
-	file.text = string(data)
 	_, err = toml.Decode(file.text, &file.values)
 	if syntax, ok := errors.AsType[toml.ParseError](err); ok {
 		if syntax.LastKey != "" {

@@ -6,6 +6,7 @@ import (
 	"stoker/commands"
 	"stoker/commands/assist"
 	"stoker/commands/basics"
+	"stoker/commands/consent"
 	"stoker/commands/conversation"
 	"stoker/commands/gitcmd"
 	"stoker/commands/models"
@@ -18,6 +19,7 @@ import (
 func Table(a *app.App) *commands.Table {
 	return commands.NewTable(a, []commands.Group{
 		basics.Group(),
+		consent.Group(),
 		refactoring.Group(),
 		conversation.Group(),
 		projectcmd.Group(),

@@ -46,6 +46,7 @@ func detect(c *commands.Call, root string) project.Project {
 
 // check runs the checks of one stage and shows their output, or runs them all and shows only that of failures.
 func check(ctx context.Context, c *commands.Call, stage project.Stage) ([]project.Result, error) {
+	c.OfferTrust(ctx, c.Front)
 	p := detect(c, c.Root())
 	checks := p.Checks
 	if stage != "" {
