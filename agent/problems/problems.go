@@ -17,10 +17,9 @@ import (
 )
 
 const (
-	waitBefore = time.Second // the servers have had time for that text already
-	waitAfter  = 3 * time.Second
-	maxFiles   = 8
-	maxErrors  = 20
+	patience  = 3 * time.Second // our clients give their servers a little less
+	maxFiles  = 8
+	maxErrors = 20
 )
 
 // New returns the hook. Outside an editor it does nothing.
@@ -35,12 +34,12 @@ func around(ctx context.Context, t *agent.Turn, call llm.Call, next agent.Invoke
 	var old []ui.Diagnostic
 	if json.Unmarshal([]byte(call.Args), &args) == nil && args.Path != "" {
 		if path, open := w.OpenPath(w.Abs(args.Path)); open {
-			old = errorsIn(ctx, w, []string{path}, waitBefore)
+			old = errorsIn(ctx, w, []string{path})
 		}
 	}
 	result := next(ctx, call)
 	paths := result.Changed.Paths()
-	found := without(errorsIn(ctx, w, paths[:min(len(paths), maxFiles)], waitAfter), old)
+	found := without(errorsIn(ctx, w, paths[:min(len(paths), maxFiles)]), old)
 	if len(found) == 0 {
 		return result
 	}
@@ -60,8 +59,8 @@ func around(ctx context.Context, t *agent.Turn, call llm.Call, next agent.Invoke
 }
 
 // errorsIn returns what the editor reports in time.
-func errorsIn(ctx context.Context, w *workspace.Workspace, paths []string, limit time.Duration) []ui.Diagnostic {
-	ctx, cancel := context.WithTimeout(ctx, limit)
+func errorsIn(ctx context.Context, w *workspace.Workspace, paths []string) []ui.Diagnostic {
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	answers := make([][]ui.Diagnostic, len(paths))
 	var lookups sync.WaitGroup
