@@ -10,6 +10,7 @@ import (
 
 	"stoker/agent/llm"
 	"stoker/agent/llm/catalog"
+	"stoker/agent/llm/local"
 	"stoker/agent/llm/wire"
 )
 
@@ -17,6 +18,9 @@ func (c *Client) endpoint(ctx context.Context, session string) (wire.Endpoint, e
 	to := wire.Endpoint{Client: c.http, URL: c.address, Key: c.key, Idle: c.retry().Idle, Header: http.Header{}}
 	if server := c.knowledge().server; server != nil {
 		to.URL, to.Key = server.URL, server.Key
+	}
+	if c.entry.Local || c.knowledge().served.Window > 0 && local.Near(c.address) {
+		to.Warmup = 5 * to.Idle // a processor can take many minutes to read a long prompt
 	}
 	if c.entry.Token != nil {
 		var err error

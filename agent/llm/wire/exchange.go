@@ -38,7 +38,7 @@ func newExchange(ctx context.Context, to Endpoint, patch object) *exchange {
 	x := &exchange{Endpoint: to, patch: patch}
 	x.ctx, x.cancel = context.WithCancelCause(ctx)
 	x.timer = time.AfterFunc(time.Hour, func() {
-		x.cancel(&Error{Kind: Silent, Message: fmt.Sprintf("nothing arrived for %v", to.Idle)})
+		x.cancel(&Error{Kind: Silent, Message: fmt.Sprintf("nothing arrived for %v or more", to.Idle)})
 	})
 	x.heard()
 	return x
@@ -46,7 +46,7 @@ func newExchange(ctx context.Context, to Endpoint, patch object) *exchange {
 
 func (x *exchange) heard() {
 	if x.Idle > 0 {
-		x.timer.Reset(x.Idle)
+		x.timer.Reset(x.Idle + x.Warmup)
 	} else {
 		x.timer.Stop()
 	}
@@ -148,8 +148,11 @@ func (x *exchange) decode(next func() ([]byte, error), d decoder) (llm.Reply, er
 			}
 		}
 		if err == nil {
+			if draft.size > 0 {
+				x.Warmup = 0
+			}
 			if draft.complete {
-				x.Idle = usageWait
+				x.Idle, x.Warmup = usageWait, 0
 			}
 			continue
 		}

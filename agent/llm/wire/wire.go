@@ -24,6 +24,7 @@ type Endpoint struct {
 	Key    string
 	Header http.Header
 	Idle   time.Duration // the longest silence; 0 waits for ever
+	Warmup time.Duration // added to Idle until the reply begins
 	Sent   func([]byte)  // if set, is shown each request's body
 }
 
