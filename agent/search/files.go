@@ -71,14 +71,14 @@ type scope struct {
 	excluded bool
 }
 
-// walk calls visit, from several goroutines, with batches of the files under top.
+// walk calls visit, from several goroutines, with batches of the files under top. A batch lies in one folder.
 func (t Tree) walk(ctx context.Context, top string, visit func(files []string)) error {
 	if _, err := os.Stat(top); err != nil {
 		return err
 	}
 	w := &walker{
 		ctx: ctx, runner: cmp.Or(t.Runner, new(proc.Runner)), visit: visit,
-		unsaved: map[string][]string{}, slots: make(chan struct{}, 4*runtime.GOMAXPROCS(0)),
+		unsaved: map[string][]string{}, slots: make(chan struct{}, 2*runtime.GOMAXPROCS(0)),
 	}
 	for file := range t.Unsaved {
 		if filepath.IsAbs(file) {
@@ -218,7 +218,9 @@ func (w *walker) folder(folder string, s scope) {
 		w.spawn(func() { w.visit(some) })
 		files = files[batch:]
 	}
-	w.visit(files)
+	if len(files) > 0 {
+		w.visit(files)
+	}
 }
 
 // spawn runs work beside the caller if a slot is free, and else in the caller.
@@ -241,7 +243,7 @@ func isFile(file string) bool {
 
 // readFolder returns what can be read of a folder, in no order.
 func readFolder(folder string) []entry {
-	f, err := os.Open(folder)
+	f, err := listable(folder)
 	if err != nil {
 		return nil
 	}

@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -44,11 +45,15 @@ func (t Tree) Grep(ctx context.Context, q Query) (matches []ui.Place, total int,
 	visit := func(files []string) {
 		s := scanners.Get().(*scanner)
 		defer scanners.Put(s)
+		folder, err := enter(filepath.Dir(files[0]))
+		if err == nil { // without it, its unsaved files can still be read
+			defer folder.Close()
+		}
 		for _, file := range files {
 			if q.Glob != "" && !MatchGlob(q.Glob, t.Name(file)) && !MatchGlob(q.Glob, Tree{Root: top}.Name(file)) || q.Skip != nil && q.Skip(file) {
 				continue
 			}
-			if text, err := t.open(file, file == top); err == nil {
+			if text, err := t.open(folder, file, file == top); err == nil {
 				found.search(s, file, interruptible{ctx, text})
 				_ = text.Close() // it was only read
 			}
@@ -67,14 +72,14 @@ func (t Tree) Grep(ctx context.Context, q Query) (matches []ui.Place, total int,
 	return found.first, found.total, ctx.Err()
 }
 
-func (t Tree) open(file string, followLink bool) (io.ReadCloser, error) {
+func (t Tree) open(folder openFolder, file string, followLink bool) (io.ReadCloser, error) {
 	if text, ok := t.Unsaved[file]; ok {
 		return io.NopCloser(strings.NewReader(text)), nil
 	}
 	if followLink {
 		return os.Open(file)
 	}
-	return openFile(file)
+	return folder.open(filepath.Base(file))
 }
 
 type interruptible struct {

@@ -4,18 +4,37 @@ package search
 
 import (
 	"io"
-	"syscall"
+	"os"
+
+	"golang.org/x/sys/unix"
 )
 
 // A descriptor is an open file without the finalizer and the polling of an
 // os.File, which cost more than searching a small file does.
 type descriptor int
 
-// openFile opens a file for reading, unless it is a link.
-func openFile(path string) (io.ReadCloser, error) {
+// An openFolder opens its files without the kernel walking the whole path for each.
+type openFolder struct{ descriptor }
+
+func enter(folder string) (openFolder, error) {
+	d, err := openAt(unix.AT_FDCWD, folder, unix.O_DIRECTORY)
+	return openFolder{d}, err
+}
+
+// open opens a file for reading, unless it is a link.
+func (f openFolder) open(name string) (io.ReadCloser, error) {
+	return openAt(int(f.descriptor), name, unix.O_NOFOLLOW)
+}
+
+func listable(folder string) (*os.File, error) {
+	f, err := enter(folder)
+	return os.NewFile(uintptr(f.descriptor), folder), err
+}
+
+func openAt(folder int, name string, flags int) (descriptor, error) {
 	for {
-		fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC|syscall.O_NOFOLLOW, 0)
-		if err != syscall.EINTR {
+		fd, err := unix.Openat(folder, name, flags|unix.O_RDONLY|unix.O_CLOEXEC, 0)
+		if err != unix.EINTR {
 			return descriptor(fd), err
 		}
 	}
@@ -23,8 +42,8 @@ func openFile(path string) (io.ReadCloser, error) {
 
 func (d descriptor) Read(into []byte) (int, error) {
 	for {
-		switch n, err := syscall.Read(int(d), into); {
-		case err == syscall.EINTR:
+		switch n, err := unix.Read(int(d), into); {
+		case err == unix.EINTR:
 		case err != nil:
 			return 0, err
 		case n == 0:
@@ -35,4 +54,4 @@ func (d descriptor) Read(into []byte) (int, error) {
 	}
 }
 
-func (d descriptor) Close() error { return syscall.Close(int(d)) }
+func (d descriptor) Close() error { return unix.Close(int(d)) }
