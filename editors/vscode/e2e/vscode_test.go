@@ -32,7 +32,7 @@ func TestVSCode(t *testing.T) {
 		{"cancel and queue", cancelAndQueue},
 		{"other servers' errors", foreignError},
 		{"keyboard", keyboard},
-		{"places", places},
+		{"places and diffs", placesAndDiffs},
 		{"hostile text", hostileText},
 		{"long answer", longAnswer},
 		{"failures", failures},
@@ -169,7 +169,14 @@ func refactor(w *workbench) {
 	w.write("cart/cart.go", "package cart\n\n// Total adds the prices.\nfunc Total(a, b int) int { return a + b }\n\nconst Limit = 9\n")
 	w.write("cart/order.go", "package cart\n\nvar due = Total(1, Limit)\n")
 	reply := func(text string) {
-		w.see(page(".quick-input-title"), "Stoker")
+		// A question that is slow to come goes to the chat.
+		w.until("a question is asked", func() bool {
+			if w.shows(chat(".question"), "") {
+				w.click(chat(".question .field"), "")
+				return true
+			}
+			return w.shows(page(".quick-input-title"), "Stoker")
+		})
 		w.press("Control+a")
 		w.typeText(text)
 		w.press("Enter")
@@ -177,6 +184,7 @@ func refactor(w *workbench) {
 	w.open("cart/cart.go", "4:7")
 	w.codeAction("Rename Total")
 	reply("Sum")
+	w.click(chat(".question button"), "Open all 2 files")
 	w.see(page(".multiDiffEditor"), "Sum(1, Limit)")
 	w.screenshot("rename")
 	w.answer("Accept")
@@ -279,12 +287,22 @@ func keyboard(w *workbench) {
 	w.click(chat(".context"), "")
 }
 
-func places(w *workbench) {
+func placesAndDiffs(w *workbench) {
 	w.write("far/away.txt", "one\ntwo\na haystack's needle\n")
 	w.send("/grep haystack")
 	w.click(chat(".place"), "far/away.txt:3")
 	w.see(page(".tab.active"), "away.txt")
 	w.see(page(`[id="status.editor.selection"]`), "Ln 3")
+
+	w.write("far/too.txt", "one\n")
+	run(w.t, w.root, "sh", "-c", "git init -q && git add far && git -c user.name=test -c user.email=test@example.invalid commit -qm start")
+	w.write("far/away.txt", "one\nchanged here\n")
+	w.write("far/too.txt", "and there\n")
+	w.send("/diff")
+	w.click(chat(".files button"), "Open all")
+	w.see(page(".multiDiffEditor"), "changed here")
+	w.see(page(".multiDiffEditor"), "and there")
+	w.screenshot("changes")
 }
 
 func failures(w *workbench) {

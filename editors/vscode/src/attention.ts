@@ -35,6 +35,13 @@ export class Attention {
     return free ? vscode.ViewColumn.Active : vscode.ViewColumn.Beside;
   }
 
+  /** The multi-file diff always takes the focus, so one who was in the chat is put back. */
+  async keepingChatFocus(open: () => Promise<void>): Promise<void> {
+    const wasInChat = this.view.focused;
+    await open();
+    if (wasInChat) await this.view.focus();
+  }
+
   /** Raises a toast, unless the chat is in sight. */
   notify(message: string): void {
     if (this.view.visible) return;

@@ -151,7 +151,8 @@ export class Chat {
         this.update();
         break;
       case "diff":
-        if (this.attention.expectsReply()) void this.diffs.show(event.title || "changes", event.files ?? []);
+        if (!this.attention.expectsReply()) break; // it opens from the transcript
+        void this.attention.keepingChatFocus(() => this.diffs.show(event.title || "changes", event.files ?? []));
         break;
       case "notice":
         if (call === 0 && event.level !== "info") this.attention.notify(event.text);

@@ -6,7 +6,7 @@ type Picker = vscode.QuickPick<vscode.QuickPickItem>;
 /** Offers ready answers, and whatever is typed as one more. */
 export async function pickOrType(
   items: vscode.QuickPickItem[],
-  options: Partial<Pick<Picker, "title" | "placeholder" | "value" | "ignoreFocusOut">>,
+  options: Partial<Pick<Picker, "title" | "placeholder" | "ignoreFocusOut">>,
   withdrawn?: vscode.CancellationToken,
 ): Promise<string | undefined> {
   const picker = Object.assign(vscode.window.createQuickPick(), { ...options, matchOnDescription: true });
@@ -17,9 +17,10 @@ export async function pickOrType(
   const choice = await new Promise<string | undefined>((resolve) => {
     withdrawn?.onCancellationRequested(() => resolve(undefined));
     picker.onDidChangeValue(offer);
-    picker.onDidAccept(() => resolve(picker.selectedItems[0]?.label));
+    // The list may lag behind a quick typist; the value does not.
+    picker.onDidAccept(() => resolve(items.find((item) => item === picker.selectedItems[0])?.label ?? picker.value));
     picker.onDidHide(() => resolve(undefined));
-    offer(picker.value);
+    offer("");
     picker.show();
   });
   picker.dispose();
@@ -30,9 +31,9 @@ export async function pickOrType(
 export async function askInPalette(question: Question, withdrawn: vscode.CancellationToken): Promise<Answer> {
   const common = { title: "Stoker", ignoreFocusOut: true };
   const items = (question.options ?? []).map(({ id, label }) => ({ id, label }));
-  if (items.length === 0 && question.suggest?.length) {
+  if (items.length === 0 && question.suggest?.length && !question.default) {
     const ready = question.suggest.map((label) => ({ label }));
-    const options = { ...common, placeholder: question.message, value: question.default ?? "" };
+    const options = { ...common, placeholder: question.message };
     return { answer: (await pickOrType(ready, options, withdrawn)) ?? null };
   }
   if (items.length === 0) {

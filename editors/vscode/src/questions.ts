@@ -43,7 +43,8 @@ export class Questions {
       if (files.length === 0) return;
       this.diffs.add(pending);
       const options = { preserveFocus: true, viewColumn: this.attention.quietColumn() };
-      void this.diffs.review(pending, expected ? undefined : 0, options);
+      if (expected && files.length > 1) void this.attention.keepingChatFocus(() => this.review(id, undefined));
+      else void this.diffs.review(pending, 0, options);
     });
     this.pending.delete(id);
     this.view.post({ type: "withdraw", id });
