@@ -48,6 +48,7 @@ func window(ctx context.Context, c *commands.Call) int {
 func clearConversation(ctx context.Context, c *commands.Call) error {
 	log := c.Log()
 	if len(log.Context().Messages) == 0 {
+		c.Front.Emit(ui.Request{Action: ui.Redraw}) // an editor's chat may still show the output of commands
 		c.Print("The conversation is empty already.")
 		return nil
 	}
