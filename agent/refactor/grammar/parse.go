@@ -44,5 +44,10 @@ func (g Grammar) Parse(text string) *sitter.Tree {
 	if parser.SetLanguage(language) != nil {
 		return nil
 	}
-	return parser.Parse([]byte(text), nil)
+	// The binding copies all that a read returns, and the parser reads again
+	// whenever it steps back, so whole texts would make that quadratic.
+	const chunk = 1024
+	return parser.ParseWithOptions(func(at int, _ sitter.Point) []byte {
+		return []byte(text[min(at, len(text)):min(at+chunk, len(text))])
+	}, nil, nil)
 }

@@ -1,0 +1,149 @@
+package syntax
+
+import "strings"
+
+// bindMacro parses a macro's arguments as expressions or as statements, where they read as such.
+func (rs *rust) bindMacro(n *node) {
+	tokens := n.first("token_tree")
+	if tokens == nil || len(tokens.kids) < 3 {
+		return
+	}
+	start := tokens.start + 1
+	body := n.file.text[start : tokens.end-1]
+	statement := func(root *node) *node { return root.item(0).child("body").item(0) }
+	var code *node
+	if comma := tokens.first(","); comma != nil && strings.HasSuffix(n.child("macro").text(), "matches") {
+		arms := body[:comma.start-start] + "{" + strings.TrimRight(body[comma.end-start:], ", \t\r\n")
+		code = statement(n.file.graft("fn f(){match ", arms, "\n=>0}}", start))
+	}
+	if code == nil {
+		code = statement(n.file.graft("fn f(){[", body, "\n]}", start))
+	}
+	if code == nil {
+		// Items that a macro is given may be declared in any way, so only their bodies can be trusted.
+		if code = n.file.graft("fn f(){", body, "\n}", start).item(0).child("body"); code == nil {
+			return
+		}
+		for _, item := range code.items() {
+			if strings.HasSuffix(item.kind, "_item") && !n.parent.is("block", "expression_statement") || item.is("static_item") {
+				code.opens = n.scope()
+			}
+		}
+	}
+	code.parent, code.start, code.end = n, tokens.start, tokens.end
+	n.kids[len(n.kids)-1] = code
+	for _, argument := range code.items() {
+		// In format!("{x}", x = 1), x is the macro's own.
+		if name := argument.child("left"); argument.is("assignment_expression") && name.is("identifier") && code.has("string_literal", "raw_string_literal") {
+			name.link = func(space) value { return value{state: outside} }
+		}
+	}
+}
+
+// bindString finds the names in a format string, and in the paths that attributes quote.
+func (rs *rust) bindString(n *node) {
+	text := n.file.text
+	if n.up("attribute") != nil {
+		if key := n.sibling(-2).text(); n.sibling(-1).is("=") && (strings.HasSuffix(key, "with") || oneOf(key, "default skip_serializing_if from into try_from bound")) {
+			for start, end := range words(text, n.start, n.end) {
+				n.part(quoted, start, end, func(space) value { return value{state: loose} })
+			}
+		}
+		return
+	}
+	if !isFormatString(n) {
+		return
+	}
+	for start, end := range words(text, n.start, n.end) {
+		head := text[n.start:start]
+		braces := len(head) - len(strings.TrimRight(head, "{"))
+		inPlaceholder := strings.LastIndexByte(head, '{') > strings.LastIndexByte(head, '}')
+		if !(braces%2 == 1 && strings.ContainsAny(text[end:end+1], ":}") && !strings.HasSuffix(head, `\u{`) || inPlaceholder && text[end] == '$') {
+			continue
+		}
+		name := text[start:end]
+		if n.parent.find(func(k *node) bool { return k.child("left").text() == name || k.text() == name && k.sibling(1).is("=") }) == nil {
+			n.part(quoted, start, end, func(space) value { return rs.lookup(n, name, valueSpace) })
+		}
+	}
+}
+
+// isFormatString reports whether a string stands where a macro takes its template.
+func isFormatString(n *node) bool {
+	macro := lastSegment(n.parent.parent.child("macro")).text()
+	if n.parent.is("token_tree") && n.parent.sibling(-1).is("!") {
+		macro = n.parent.sibling(-2).text()
+	}
+	commas := len(n.parent.filter(func(k *node) bool { return k.is(",") && k.start < n.start }))
+	switch {
+	case oneOf(macro, "assert_eq assert_ne debug_assert_eq debug_assert_ne"):
+		return commas == 2
+	case oneOf(macro, "write writeln assert debug_assert ensure"):
+		return commas == 1
+	}
+	return macro != "" && !oneOf(macro, "vec concat stringify json env include_str matches dbg") && n.parent.first("string_literal", "raw_string_literal") == n
+}
+
+// token resolves a name among tokens that could not be parsed, from its neighbours.
+func (rs *rust) token(n *node) value {
+	name, before, after := n.text(), n.sibling(-1), n.sibling(1)
+	called := after.is("token_tree") && after.kids[0].is("(")
+	in := valueSpace | typeSpace
+	switch {
+	case n.up("attribute") != nil:
+		// Attributes have words of their own, but some take an expression after "=".
+		if before.is("=") || before.is("::") {
+			return value{state: loose}
+		}
+		return value{state: outside}
+	case before.is("'"):
+		return value{state: outside}
+	case after.is("!"):
+		in = macroSpace
+	case after.is("::"):
+		in = typeSpace
+	}
+	switch receiver := n.sibling(-2); {
+	case before.is("."):
+		if in = fieldSpace; called || after.is("::") {
+			in = methodSpace
+		}
+		if receiver.is("identifier") || receiver.is("self") && n.up("macro_definition") == nil {
+			return rs.member(rs.typeOf(receiver), name, in)
+		}
+		return value{space: in}
+	case before.is("::"):
+		if of := rs.typeOf(receiver); of.decided() {
+			return rs.associated(of, name, in)
+		}
+		return value{state: loose}
+	case before.is("fn", "struct", "enum", "const", "static", "type", "trait", "mod") && !before.sibling(-1).is("*", "'"):
+		return value{state: loose}
+	case after.is(":") && n.parent.kids[0].is("{") && !before.is("let", "mut"):
+		return value{state: unsure, space: fieldSpace}
+	case n.parent.kids[0].is("{") && before.is("{", ",") && after.is("}", ",") && isCapitalised(n.parent.sibling(-1).text()) && !isCapitalised(name):
+		return value{state: loose}
+	}
+	v := rs.lookup(n, name, in)
+	rebound := n.up("macro_definition", "macro_invocation")
+	for _, other := range n.file.names[name] {
+		if rebound.holds(other) && other.parent.is("token_tree", "token_repetition") && other.sibling(-1).is("let", "mut", "for", "|") {
+			if v.sym == nil || !v.sym.isLocal() {
+				return value{state: outside}
+			}
+		}
+	}
+	// A macro's body means what its names mean where it is used.
+	if v.sym == nil && n.up("macro_definition") != nil {
+		return value{state: loose}
+	}
+	return v
+}
+
+// suspects makes a local a doubt in tokens that may be a struct's shorthand.
+func (rs *rust) suspects(n *node, m value, sym *symbol) (suspect, judged bool) {
+	if sym.isLocal() && m.state == loose && n.parent.is("token_tree") {
+		return rs.lookup(n, sym.name, valueSpace).sym == sym, true
+	}
+	return false, false
+}

@@ -1,0 +1,401 @@
+package syntax
+
+import "slices"
+
+// typescript reads JavaScript too.
+type typescript struct {
+	*project
+	configs  map[string]*tsconfig
+	packages map[string]string // the folder of each package.json, by its name
+}
+
+func isFunction(n *node) bool {
+	return n.is("function_declaration", "generator_function_declaration", "function_expression", "generator_function", "arrow_function",
+		"method_definition", "function_signature", "method_signature", "abstract_method_signature", "function_type", "constructor_type",
+		"call_signature", "construct_signature")
+}
+
+func isClass(n *node) bool { return n.is("class_declaration", "abstract_class_declaration", "class") }
+
+func (ts *typescript) bind(n *node) {
+	switch {
+	case !n.named:
+		return
+	case isFunction(n):
+		ts.bindFunction(n)
+		return
+	case isClass(n):
+		ts.bindClass(n)
+		return
+	}
+	name := n.child("name")
+	switch n.kind {
+	case "statement_block", "for_statement", "switch_body", "conditional_type":
+		open(n)
+	case "for_in_statement":
+		if open(n); n.child("kind") != nil {
+			ts.bindPattern(n.child("left"), n, variableKind, func() value { return ts.typeOf(n.child("right")).element() })
+		}
+	case "catch_clause":
+		open(n)
+		ts.bindPattern(n.child("parameter"), n, variableKind, func() value { return value{} })
+	case "variable_declarator":
+		ts.bindVariable(n)
+	case "interface_declaration":
+		sym := n.scope().declare(name, n, interfaceKind, typeSpace, 0)
+		sym.body()
+		ts.extend(sym, n.first("extends_type_clause").items()...)
+		open(n)
+	case "type_alias_declaration":
+		sym := n.scope().declare(name, n, aliasKind, typeSpace, 0)
+		if sym.kind == aliasKind {
+			sym.typed = n.child("value")
+		}
+		open(n)
+	case "enum_declaration", "internal_module", "module":
+		ts.bindNamespace(n)
+	case "type_parameter", "infer_type", "mapped_type_clause":
+		if n.is("mapped_type_clause") {
+			open(n.parent)
+		}
+		ts.extend(n.scope().declare(n.item(0), n, genericKind, typeSpace, 0), n.child("constraint").item(0))
+	case "index_signature":
+		open(n).declare(name, n, parameterKind, valueSpace, 0)
+	case "object_type":
+		nameless(n, interfaceKind)
+	case "intersection_type":
+		ts.extend(nameless(n, interfaceKind), n.items()...)
+	case "object":
+		sym := nameless(n, literalKind)
+		sym.bases = append(sym.bases, func() value { return ts.expected(n) })
+	case "public_field_definition", "property_signature":
+		sym := ts.declareMember(n, name, variableKind)
+		sym.typed = n.child("type")
+		sym.values = append(sym.values, ts.lazily(n.child("value")))
+	case "pair":
+		sym := ts.declareMember(n, n.child("key"), variableKind)
+		sym.values = append(sym.values, ts.lazily(n.child("value")))
+	case "shorthand_property_identifier":
+		if !isCommonExports(n.parent) {
+			sym := ts.declareMember(n, n.split(nil), variableKind)
+			sym.values = append(sym.values, ts.lazily(n))
+		}
+	case "assignment_expression":
+		ts.bindAssignment(n)
+	case "import_statement":
+		ts.bindImport(n)
+	case "export_statement":
+		ts.bindExport(n)
+	case "string_fragment":
+		if str := n.parent; str.is("string") && len(str.kids) == 3 && isIdentifier(n.text()) && n.declares == nil {
+			var name *node
+			name = n.part(quoted, n.start, n.end, func(space) value { return ts.reflected(str, name.text()) })
+		}
+	case "private_property_identifier":
+		trimHash(n)
+	}
+}
+
+func trimHash(n *node) {
+	if n.is("private_property_identifier") && n.file.text[n.start] == '#' {
+		n.start++
+	}
+}
+
+// keySpace keeps #private names apart from the others.
+func keySpace(name *node) space {
+	if name.is("private_property_identifier") {
+		return methodSpace
+	}
+	return fieldSpace
+}
+
+// declareMember declares a member of the class, interface or object that n stands in.
+func (ts *typescript) declareMember(n, name *node, k kind) *symbol {
+	owner := n.parent.declares
+	if owner == nil {
+		owner = declaredBy(n.parent.parent)
+	}
+	if name.is("string") && len(name.kids) == 3 {
+		name = name.kids[1]
+		name.kind = "property_identifier"
+	}
+	if owner == nil || !name.is("property_identifier", "private_property_identifier", shorthandKey) {
+		return &symbol{decl: n}
+	}
+	trimHash(name)
+	return owner.body().declare(name, n, k, keySpace(name), 0)
+}
+
+// declaredBy returns the symbol of a declaration, with a name or without.
+func declaredBy(n *node) *symbol {
+	if sym := n.child("name").symbol(); sym != nil {
+		return sym
+	}
+	return n.symbol()
+}
+
+func (ts *typescript) bindFunction(n *node) {
+	name := n.child("name")
+	var sym *symbol
+	switch {
+	case n.is("method_definition", "method_signature", "abstract_method_signature"):
+		k := functionKind
+		if n.has("get", "set") {
+			k = variableKind
+		}
+		sym = ts.declareMember(n, name, k)
+	case n.is("function_declaration", "generator_function_declaration", "function_signature"):
+		sym = n.scope().declare(name, n, functionKind, valueSpace, 0)
+	case name != nil:
+		sym = open(n).declare(name, n, functionKind, valueSpace, 0)
+	default:
+		sym = &symbol{kind: functionKind, decl: n}
+		n.declares = sym
+	}
+	if sym.typed == nil {
+		sym.typed = n.child("return_type")
+	}
+	// The name stands outside the function's scope, but the body shares it with the parameters.
+	if body := n.child("body"); body.is("statement_block") {
+		body.opens = open(n)
+	}
+	open(n)
+	ts.bindPattern(n.child("parameter"), n, parameterKind, func() value { return ts.passed(n, 0) })
+	for i, parameter := range n.child("parameters").items() {
+		pattern, typed := parameter.child("pattern"), parameter.child("type")
+		declared := func() value {
+			if typed == nil {
+				return ts.passed(n, i)
+			}
+			return ts.typeOf(typed).instantiated()
+		}
+		ts.bindPattern(pattern, parameter, parameterKind, declared)
+		// "constructor(private x)" declares a field too, and the two keep one name.
+		if class := declaredBy(n.parent.parent); class != nil && pattern.symbol() != nil && parameter.has("accessibility_modifier", "readonly") {
+			field := class.body().declare(pattern, parameter, variableKind, fieldSpace|valueSpace, 0)
+			field.typed = typed
+			n.opens.names[field.name] = []*symbol{field}
+		}
+	}
+}
+
+func (ts *typescript) bindClass(n *node) {
+	var sym *symbol
+	switch name := n.child("name"); {
+	case name == nil:
+		sym = nameless(n, typeKind)
+	case n.is("class"):
+		sym = open(n).declare(name, n, typeKind, valueSpace|typeSpace, 0)
+	default:
+		sym = n.scope().declare(name, n, typeKind, valueSpace|typeSpace, 0)
+	}
+	sym.body()
+	open(n)
+	heritage := n.first("class_heritage")
+	ts.extend(sym, heritage.first("extends_clause").children("value")...)
+	ts.extend(sym, heritage.first("implements_clause").items()...)
+}
+
+func (ts *typescript) bindNamespace(n *node) {
+	name, body := n.child("name"), n.child("body")
+	if !name.is("identifier") || body == nil {
+		return
+	}
+	members := n.scope().declare(name, n, typeKind, valueSpace|typeSpace, 0).body()
+	if !n.is("enum_declaration") {
+		// The names of a namespace are in scope in it, and members from outside.
+		body.opens = members
+		return
+	}
+	body.opens = members
+	for _, variant := range body.items() {
+		name := variant
+		if variant.is("enum_assignment") {
+			name = variant.child("name")
+		}
+		if name.is("property_identifier") {
+			members.declare(name, variant, constantKind, valueSpace|fieldSpace, 0)
+		}
+	}
+}
+
+func (ts *typescript) bindVariable(n *node) {
+	name, typed, init := n.child("name"), n.child("type"), n.child("value")
+	if source := requiredModule(init); source != nil && ts.bindRequire(n, source) {
+		return
+	}
+	ts.bindPattern(name, n, variableKind, func() value {
+		if typed != nil {
+			return ts.typeOf(typed).instantiated()
+		}
+		return ts.typeOf(init)
+	})
+}
+
+// bindPattern declares the names in a pattern that receives a value.
+func (ts *typescript) bindPattern(pattern, decl *node, k kind, received func() value) {
+	if pattern == nil {
+		return
+	}
+	field := func(name *node) func(space) value {
+		return func(space) value { return ts.member(received(), name.text(), fieldSpace) }
+	}
+	switch pattern.kind {
+	case "shorthand_property_identifier_pattern":
+		key := pattern.split(field(pattern))
+		received := func() value { return ts.valueOf(ts.meaning(key)) }
+		ts.declareVariable(pattern, decl, k, received)
+	case "identifier":
+		ts.declareVariable(pattern, decl, k, received)
+	case "pair_pattern":
+		key := pattern.child("key")
+		if key.is("property_identifier") {
+			key.link = field(key)
+		}
+		ts.bindPattern(pattern.child("value"), decl, k, func() value { return ts.valueOf(ts.meaning(key)) })
+	case "assignment_pattern", "object_assignment_pattern":
+		ts.bindPattern(pattern.child("left"), decl, k, received)
+	case "object_pattern", "rest_pattern":
+		for _, part := range pattern.items() {
+			ts.bindPattern(part, decl, k, received)
+		}
+	case "array_pattern":
+		for _, part := range pattern.items() {
+			ts.bindPattern(part, decl, k, func() value { return received().opaque() })
+		}
+	}
+}
+
+func (ts *typescript) declareVariable(name, decl *node, k kind, received func() value) {
+	s := name.scope()
+	if decl.parent.is("variable_declaration") || decl.child("kind").text() == "var" {
+		for s.owner == nil && !isFunction(s.node) {
+			s = s.parent
+		}
+	}
+	sym := s.declare(name, decl, k, valueSpace, 0)
+	sym.values = append(sym.values, received)
+}
+
+// bindAssignment declares what "this.x = y" and CommonJS exports introduce, and notes the fields that a pattern reads.
+func (ts *typescript) bindAssignment(n *node) {
+	left, right := n.child("left"), n.child("right")
+	switch object := left.child("object"); {
+	case left.is("object_pattern", "array_pattern"):
+		left.walk(func(part *node) {
+			if part.is("shorthand_property_identifier_pattern") {
+				part.split(func(space) value { return value{state: unsure} })
+			}
+		})
+	case left.text() == "module.exports" || oneOf(object.text(), "exports module.exports"):
+		ts.bindCommonExport(left, right)
+	case object.is("this") && left.is("member_expression") && isJavaScript(n.file):
+		if class := ts.this(n).sym; class != nil && class.kind == typeKind {
+			trimHash(left.child("property"))
+			sym := class.body().declare(left.child("property"), n, variableKind, keySpace(left.child("property")), 0)
+			if !right.is("null", "undefined") {
+				sym.values = append(sym.values, ts.lazily(right))
+			}
+		}
+	}
+}
+
+func (ts *typescript) lookup(at *node, name string, in space) value {
+	for s := at.scope(); s != nil; s = s.parent {
+		if sym := s.get(name, in); sym != nil {
+			return ts.follow(sym, in)
+		}
+	}
+	// Scripts, and "declare global", share one scope.
+	for _, f := range ts.mentioning(name) {
+		for _, n := range f.names[name] {
+			sym := n.declares
+			if sym != nil && sym.space&in != 0 && sym.kind != importKind && isGlobal(sym) {
+				return found(sym)
+			}
+		}
+	}
+	return value{state: outside, name: name}
+}
+
+func isGlobal(sym *symbol) bool {
+	f := sym.file()
+	return sym.scope == f.top && !isModuleFile(f) || sym.scope.node.parent.is("ambient_declaration") && sym.scope.node.parent.has("global")
+}
+
+func isModuleFile(f *file) bool {
+	return f.exports != nil || f.root.has("import_statement", "export_statement") || len(f.names["require"]) > 0
+}
+
+func (ts *typescript) resolve(n *node) value {
+	parent := n.parent
+	switch {
+	case n.is("statement_identifier"), parent.is("required_parameter", "optional_parameter") && n.field == "name":
+		return value{state: outside}
+	case n.plays("property", "member_expression", "nested_identifier"), n.plays("name", "nested_type_identifier"):
+		return ts.member(ts.typeOf(n.receiver()), n.text(), keySpace(n))
+	case parent.is("jsx_attribute"):
+		return ts.member(ts.parameterOf(ts.typeOf(parent.parent.child("name")), 0), n.text(), fieldSpace)
+	case n.is("private_property_identifier"):
+		return ts.member(ts.this(n), n.text(), methodSpace)
+	case n.is("property_identifier"):
+		return value{state: unsure}
+	case n.plays("name", "jsx_opening_element", "jsx_closing_element", "jsx_self_closing_element") && n.text()[0] >= 'a' && n.text()[0] <= 'z':
+		return value{state: outside, instance: true}
+	case n.is("type_identifier"):
+		return ts.lookup(n, n.text(), typeSpace)
+	case parent.is("export_specifier", "export_statement", "nested_type_identifier", "nested_identifier"):
+		return ts.lookup(n, n.text(), valueSpace|typeSpace)
+	}
+	return ts.lookup(n, n.text(), valueSpace)
+}
+
+func (ts *typescript) member(of value, name string, in space) value {
+	switch {
+	case of.isModule():
+		return ts.exported(of.sym.file(), name, map[*file]bool{})
+	case of.sym != nil && name == "prototype":
+		return of
+	case of.state == outside && oneOf(of.name, "window globalThis self"):
+		return ts.lookup(nil, name, valueSpace)
+	case of.sym != nil && of.sym.members != nil && of.sym.members.node.is("internal_module", "module"):
+		in = anySpace
+	}
+	return ts.inherited(of, name, in)
+}
+
+// reflected resolves a string that may name a property.
+func (ts *typescript) reflected(str *node, name string) value {
+	parent := str.parent
+	switch {
+	case str.plays("index", "subscript_expression"), parent.is("literal_type") && parent.parent.is("lookup_type"):
+		of := parent.child("object")
+		if of == nil {
+			of = parent.parent.item(0)
+		}
+		if v := ts.member(ts.typeOf(of), name, fieldSpace); v.decided() {
+			return v
+		}
+	case parent.is("literal_type"):
+		generic := parent.up("generic_type")
+		if !oneOf(generic.child("name").text(), "Pick Omit") && ts.typeOf(generic.child("name")).sym == nil {
+			return value{state: outside}
+		}
+		if v := ts.member(ts.typeOf(generic.child("type_arguments").item(0)), name, fieldSpace); v.decided() {
+			return v
+		}
+	case parent.is("binary_expression") && parent.has("in"), parent.is("array"), parent.is("computed_property_name"):
+	case parent.is("arguments"):
+		callee := ts.meaning(parent.parent.child("function").child("property"))
+		reflective := oneOf(callee.name, "spyOn hasOwnProperty hasOwn defineProperty getOwnPropertyDescriptor toHaveProperty call")
+		function := ts.typeOf(parent.parent.child("function")).sym
+		keyed := function != nil && slices.ContainsFunc([]string{"keyof", "PropertyKey"}, func(w string) bool { return hasWord(function.decl.text(), w) })
+		if !reflective && !keyed && !(callee.name == "" && !callee.decided() && parent.parent.child("function").is("member_expression") && len(parent.items()) > 1) {
+			return value{state: outside}
+		}
+	default:
+		return value{state: outside}
+	}
+	return value{state: unsure}
+}
