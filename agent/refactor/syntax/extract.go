@@ -18,7 +18,8 @@ type relocation struct {
 	sym        *symbol
 	from, to   *file
 	statements []*node
-	whole      bool // the symbol is a top-level one, not a method
+	standIn    string // what takes the place of the last statement
+	whole      bool   // the symbol is a top-level one, not a method
 }
 
 // A repairer is a dialect that can mend imports.
@@ -141,7 +142,7 @@ func (r *relocation) needs() (needs []*need) {
 // isFree reports whether n is a plain name that no scope below its module declares.
 func (p *project) isFree(n *node) bool {
 	m := p.meaning(n)
-	if n.declares != nil && (n.link == nil || n.declares.kind == importKind || m.sym == n.declares) || n.sibling(-1).is(".", "?.", "::", "->", "optional_chain", "'") ||
+	if n.declares != nil && (n.link == nil || n.declares.kind == importKind || m.sym == n.declares) || n.sibling(-1).is(".", "?.", "::", "optional_chain", "'") ||
 		n.is(shorthandKey, "property_identifier", "private_property_identifier", "field_identifier", "statement_identifier") ||
 		n.plays("name", "keyword_argument") || n.up("import_from_statement", "import_statement") != nil || n.is(quoted) && m.sym == nil {
 		return false
@@ -169,7 +170,7 @@ func (r *relocation) present(n *need) (bool, error) {
 	switch {
 	case v.sym != nil && v.sym == n.meaning.sym, n.binding != nil && n.binding.kind == importKind && theirs.kind == importKind && origin(theirs) == origin(n.binding):
 		return true, nil
-	case n.binding == nil && !n.meaning.decided(), n.binding != nil && theirs.space&n.binding.space == 0:
+	case n.binding == nil && (!n.meaning.decided() || nth(n.uses, 0).up("attribute_item") != nil), n.binding != nil && theirs.space&n.binding.space == 0:
 		return false, nil
 	}
 	return false, fmt.Errorf("%s: %s uses %s, which means something else in %s", theirs.names[0].where(), r.sym.name, n.name, r.to.name)
@@ -208,7 +209,11 @@ func (r *relocation) transfer() error {
 			body += gap
 		}
 		body += inNamespaces(statement, text)
-		r.remove(r.from, s)
+		if i == len(r.statements)-1 && r.standIn != "" {
+			r.replace(r.from, s, r.standIn)
+		} else {
+			r.remove(r.from, s)
+		}
 	}
 	at := r.appendAt()
 	above, err := r.preview(r.to, at)

@@ -100,8 +100,15 @@ func (m *methodMove) find(method, to refactor.Target) (err error) {
 
 // nameUnserved lists the members that the method takes from its own object and the new type lacks.
 func (m *methodMove) nameUnserved() {
-	for _, n := range m.from.identifiers() {
-		if !m.moves(n) || n.text() == m.sym.name {
+	names := slices.DeleteFunc(m.from.identifiers(), func(n *node) bool { return !m.moves(n) })
+	for _, n := range m.occurrences(m.sym.name) {
+		// A C++ method may be defined outside its class.
+		if definition := n.up("function_definition"); m.uses(grammar.C) && n.declares == nil && m.meaning(n).sym == m.sym && definition.child("declarator").holds(n) {
+			names = append(names, slices.DeleteFunc(n.file.identifiers(), func(name *node) bool { return !definition.child("body").holds(name) })...)
+		}
+	}
+	for _, n := range names {
+		if n.text() == m.sym.name {
 			continue
 		}
 		member, receiver := m.meaning(n).sym, n.receiver()
@@ -117,7 +124,7 @@ func (m *methodMove) nameUnserved() {
 		}
 		use := n.text()
 		if own {
-			use = m.from.text[receiver.start:n.end]
+			use = n.file.text[receiver.start:n.end]
 		}
 		m.note("%s: %s has nothing for %s.", n.where(), m.target.name, use)
 	}

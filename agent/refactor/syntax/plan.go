@@ -227,7 +227,8 @@ func (p *plan) dropStatement(n *node) {
 func (p *plan) take(f *file, s span) (string, error) {
 	var inside []change.Edit
 	p.edits[f] = slices.DeleteFunc(p.edits[f], func(e change.Edit) bool {
-		within := s.start <= e.Start && e.End <= s.end && e.Start < s.end
+		above := e.End == s.start && strings.HasSuffix(e.New, "\n")
+		within := s.start <= e.Start && e.End <= s.end && e.Start < s.end && !above
 		if within {
 			inside = append(inside, change.Edit{Start: e.Start - s.start, End: e.End - s.start, New: e.New})
 		}

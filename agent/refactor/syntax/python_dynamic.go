@@ -21,11 +21,32 @@ func (py *python) bindString(n *node) {
 		if strings.Contains(text, ">>> ") {
 			bindDoctest(n, content)
 		}
+	case strings.Contains(text, "{"):
+		py.bindTemplate(n, content)
 	case !strings.ContainsFunc(text, func(r rune) bool { return !isWordRune(r) && r != '.' && r != ':' }):
 		for start, end := range words(n.file.text, content.start, content.end) {
 			var name *node
 			name = n.part(quoted, start, end, func(space) value { return py.reflected(n, name) })
 		}
+	}
+}
+
+// bindTemplate finds the attributes that str.format reads, as in "{point.x}".
+func (py *python) bindTemplate(n, content *node) {
+	text := n.file.text
+	for start, end := range words(text, content.start, content.end) {
+		brace := strings.LastIndexByte(text[content.start:start], '{')
+		object := text[content.start+brace+1 : start]
+		if brace < 0 || !strings.HasSuffix(object, ".") || strings.ContainsAny(object, "} \n") {
+			continue
+		}
+		n.part(quoted, start, end, func(space) value {
+			argument := n.parent.parent.child("arguments").find(func(k *node) bool { return k.child("name").text()+"." == object })
+			if v := py.member(py.typeOf(argument.child("value")), text[start:end]); v.decided() {
+				return v
+			}
+			return value{state: unsure}
+		})
 	}
 }
 
@@ -105,8 +126,16 @@ func (py *python) reflected(str, name *node) value {
 		return py.lookup(name.file.root, text, valueSpace)
 	case str.plays("key", "pair"), str.plays("subscript", "subscript"), oneOf(called, "setdefault"):
 		return value{state: unsure, space: keywordSpace, name: "**"}
+	case str.parent.is("tuple", "list", "set", "argument_list") && called != "print" && readsAttributesByVariable(name.file):
+		return value{state: unsure}
 	}
 	return value{state: outside}
+}
+
+func readsAttributesByVariable(f *file) bool {
+	return slices.ContainsFunc(slices.Concat(f.names["getattr"], f.names["setattr"], f.names["hasattr"]), func(n *node) bool {
+		return n.parent.child("arguments").item(1).is("identifier")
+	})
 }
 
 func (py *python) suspects(n *node, m value, sym *symbol) (suspect, judged bool) {

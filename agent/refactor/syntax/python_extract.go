@@ -28,9 +28,12 @@ func (py *python) repair(r *relocation) error {
 	}
 	var back []*node // what the source still needs the symbol for
 	importers := map[*file]bool{r.to: true}
+	inPlace := false
 	if r.whole {
 		back = r.remaining(r.sym.name)
-		if err := py.redirect(r, importers); err != nil {
+		inPlace = !canWait(back) && r.to.created && py.loadsBefore(r.from, r.to) &&
+			slices.ContainsFunc(wanted, func(w pythonImport) bool { return w.module == r.from && !canWait(w.uses) })
+		if err := py.redirect(r, importers, inPlace); err != nil {
 			return err
 		}
 	}
@@ -41,7 +44,10 @@ func (py *python) repair(r *relocation) error {
 	importers[r.from] = len(back) > 0
 	stuck := func(w pythonImport) bool { return cyclic(w) && !canWait(w.uses) }
 	backLate := slices.ContainsFunc(wanted, stuck) || py.stillLoadsSource(r)
-	if head := py.fromHead(r.from, r.to, importsRelatively(r.from)); len(back) > 0 && !backLate {
+	if head := py.fromHead(r.from, r.to, importsRelatively(r.from)); inPlace {
+		r.standIn = head + r.sym.name
+		r.note("%s and %s import each other, so %s imports %s where it stood, after what it needs.", r.from.name, r.to.name, r.from.name, r.sym.name)
+	} else if len(back) > 0 && !backLate {
 		r.addImport(pythonAnchor(r.from.root), head, r.sym.name, "")
 	} else if py.importLate(r.plan, r.from, back, head, r.sym.name) {
 		importers[r.from] = false
@@ -52,7 +58,7 @@ func (py *python) repair(r *relocation) error {
 		switch {
 		case w.forCheckers:
 			importForTypeCheckers(r.plan, r.to, w.head, w.entry)
-		case !cyclic(w):
+		case !cyclic(w), inPlace && stuck(w):
 			r.addImport(pythonAnchor(r.to.root), w.head, w.entry, "")
 		case py.importLate(r.plan, r.to, w.uses, w.head, w.entry):
 			r.note("%s is imported where it is used, to avoid an import cycle with %s.", w.entry, w.module.name)
@@ -62,6 +68,21 @@ func (py *python) repair(r *relocation) error {
 		}
 	}
 	return nil
+}
+
+// loadsBefore reports whether importing one file always starts another first, through the packages around it.
+func (py *python) loadsBefore(first, second *file) bool {
+	for folder := filepath.Dir(second.path); py.isPackage(folder); folder = filepath.Dir(folder) {
+		if py.loads(py.moduleAt(folder).file(), func(f *file) bool { return f == first }, map[*file]bool{}) {
+			return true
+		}
+	}
+	return false
+}
+
+func (py *python) topPackage(f *file) string {
+	top, _, _ := strings.Cut(py.pathTo(f, f.path, false), ".")
+	return top
 }
 
 // stillLoadsSource reports whether the target will import the source for reasons of its own.
@@ -232,10 +253,11 @@ func (py *python) providerOf(n *node) *symbol {
 }
 
 // redirect points the users of the symbol at the target, and notes those that will load it.
-func (py *python) redirect(r *relocation, importers map[*file]bool) error {
+// If the source must load first, the users in its own package go on importing from it.
+func (py *python) redirect(r *relocation, importers map[*file]bool, sourceFirst bool) error {
 	source, name := r.from.top.owner, r.sym.name
 	for _, n := range py.occurrences(name) {
-		if py.providerOf(n) != source {
+		if py.providerOf(n) != source || sourceFirst && py.topPackage(n.file) == py.topPackage(r.to) {
 			continue
 		}
 		f := n.file

@@ -268,7 +268,11 @@ func (p *project) overridesLibrary(sym *symbol, marked bool) string {
 	}
 	uncalled := sym.kind == functionKind && !slices.ContainsFunc(p.occurrences(sym.name), func(n *node) bool { return n.declares == nil })
 	for _, base := range foreign {
-		if p.isStandard(sym.name) || uncalled && (base.vendor || base.state != outside) {
+		if members, ok := p.standardType(base); ok {
+			if oneOf(sym.name, members) {
+				return "it overrides a member of " + base.name
+			}
+		} else if p.isStandard(sym.name) || uncalled && (base.vendor || base.state != outside) {
 			return "it may override a member of a base type outside the project"
 		}
 	}

@@ -114,6 +114,9 @@ func (rs *rust) widen(p *plan, item *node) {
 		return
 	}
 	p.widened[item] = true
+	if visibility(item) == "" {
+		rs.shield(p, declaredBy(item))
+	}
 	if old := item.first("visibility_modifier"); old != nil {
 		p.rewrite(old, "pub(crate)")
 	} else {
@@ -136,6 +139,40 @@ func (rs *rust) widen(p *plan, item *node) {
 			}
 		}
 	}
+}
+
+// shield protects the modules that import a symbol's module with a wildcard, and will now see the symbol, from losing a name to it.
+func (rs *rust) shield(p *plan, sym *symbol) {
+	if sym == nil || !sym.scope.isModule() {
+		return
+	}
+	for _, n := range rs.occurrences(sym.name) {
+		module := n.scope().module()
+		if n.declares != nil || !rs.isFree(n) || rs.meaning(n).sym == sym || module.get(sym.name, sym.space) != nil || !rs.globs(module, sym.scope, map[*scope]bool{}) {
+			continue
+		}
+		if oneOf(sym.name, "Result Option") && rs.meaning(n).sym == nil {
+			library := "std"
+			if strings.Contains(rs.crateOf(module).node.file.text, "no_std") {
+				library = "core"
+			}
+			addUse(p, useAnchor(module), "", library+"::"+strings.ToLower(sym.name)+"::"+sym.name)
+		} else {
+			rs.fail(fmt.Errorf("%s: %s must become visible, and a wildcard import would then hide the %s used here", n.where(), rs.describe(sym), sym.name))
+		}
+	}
+}
+
+// globs reports whether wildcard imports lead from one module to another.
+func (rs *rust) globs(from, to *scope, seen map[*scope]bool) bool {
+	if from == nil || seen[from] {
+		return false
+	}
+	seen[from] = true
+	return slices.ContainsFunc(from.globs, func(glob *node) bool {
+		next := rs.globbed(glob).sym
+		return next != nil && (rs.contents(next) == to || rs.globs(rs.contents(next), to, seen))
+	})
 }
 
 func (rs *rust) widenTypes(p *plan, signature *node) {

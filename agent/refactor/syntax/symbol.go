@@ -33,6 +33,7 @@ const (
 	macroKind     kind = "macro"
 	importKind    kind = "import"
 	implKind      kind = "impl"
+	unionKind     kind = "union"
 	literalKind   kind = "object"
 )
 

@@ -84,6 +84,20 @@ func (l *language) uses(g grammar.Grammar) bool { return l.grammars[0] == g }
 // isStandard reports whether some type of the standard library has a member with this name.
 func (l *language) isStandard(name string) bool { return inList(l.library, name) }
 
+// standardType returns the members of a base type from the standard library, if they are on record.
+func (l *language) standardType(base value) (members string, ok bool) {
+	if base.state != outside || base.vendor {
+		return "", false
+	}
+	if l.uses(grammar.TypeScript) {
+		return "name message stack cause", strings.HasSuffix(base.name, "Error")
+	}
+	text, _ := standard.ReadFile("standard/" + l.library + "-classes.txt")
+	_, rest, ok := strings.Cut(string(text), "\n"+base.name+":")
+	members, _, _ = strings.Cut(rest, "\n")
+	return members, ok
+}
+
 func inList(list, name string) bool {
 	text, _ := standard.ReadFile("standard/" + list + ".txt")
 	return !strings.ContainsAny(name, " \n") && hasWord(string(text), name)

@@ -67,7 +67,7 @@ func (ts *typescript) bind(n *node) {
 		ts.extend(nameless(n, interfaceKind), n.items()...)
 	case "object":
 		sym := nameless(n, literalKind)
-		sym.bases = append(sym.bases, func() value { return ts.expected(n) })
+		sym.bases = append(sym.bases, func() value { return ts.typeFor(sym) })
 	case "public_field_definition", "property_signature":
 		sym := ts.declareMember(n, name, variableKind)
 		sym.typed = n.child("type")
@@ -355,6 +355,8 @@ func (ts *typescript) member(of value, name string, in space) value {
 	switch {
 	case of.isModule():
 		return ts.exported(of.sym.file(), name, map[*file]bool{})
+	case of.sym != nil && of.sym.kind == unionKind:
+		return ts.unionMember(of, name, in)
 	case of.sym != nil && name == "prototype":
 		return of
 	case of.state == outside && oneOf(of.name, "window globalThis self"):

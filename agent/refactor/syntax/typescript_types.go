@@ -86,7 +86,42 @@ func awaited(v value) value {
 }
 
 func (ts *typescript) either(options ...*node) value {
-	return agree(ts.typesOf(slices.DeleteFunc(options, func(n *node) bool { return oneOf(n.text(), "null undefined void") })))
+	var types []value
+	for _, v := range ts.typesOf(slices.DeleteFunc(options, func(n *node) bool { return oneOf(n.text(), "null undefined void") || n.is("literal_type") })) {
+		types = append(types, alternatives(v)...)
+	}
+	if v := agree(types); v.decided() || !slices.ContainsFunc(types, func(v value) bool { return v.sym != nil }) {
+		return v
+	}
+	return value{state: known, sym: &symbol{kind: unionKind}, args: types, instance: true}
+}
+
+// alternatives returns the types of a union, or else the one type.
+func alternatives(v value) []value {
+	if v.sym != nil && v.sym.kind == unionKind {
+		return v.args
+	}
+	return []value{v}
+}
+
+// unionMember resolves a member that one of a union's types has, or that they all inherit.
+func (ts *typescript) unionMember(of value, name string, in space) value {
+	var members []value
+	for _, option := range of.args {
+		if m := ts.member(option, name, in); m.sym != nil || option.sym == nil && (option.state != outside || ts.isStandard(name)) {
+			members = append(members, m)
+		}
+	}
+	return agree(members)
+}
+
+// typeFor returns the type that an object literal has where it stands: of a union, the one that its keys fit.
+func (ts *typescript) typeFor(literal *symbol) value {
+	options := slices.Clone(alternatives(ts.expected(literal.decl)))
+	if len(options) > 1 {
+		options = slices.DeleteFunc(options, func(v value) bool { return v.state == outside || v.sym != nil && !ts.covers(v.sym, literal, false) })
+	}
+	return agree(options)
 }
 
 func (ts *typescript) inferGeneric(n *node) value {
@@ -223,7 +258,7 @@ func (ts *typescript) expected(n *node) value {
 	case "spread_element":
 		return ts.expected(parent.parent)
 	case "pair":
-		return ts.valueOf(ts.member(ts.expected(parent.parent), parent.child("key").text(), fieldSpace))
+		return ts.valueOf(ts.member(ts.typeFor(parent.parent.declares), parent.child("key").text(), fieldSpace))
 	case "jsx_expression":
 		if parent.parent.is("jsx_attribute") {
 			return ts.typeOf(parent.parent.item(0))
@@ -308,14 +343,26 @@ func (ts *typescript) pinned(sym *symbol) string {
 		return "JavaScript gives this name a meaning"
 	case owner.kind == literalKind:
 		leaves := !owner.decl.parent.is("variable_declarator", "as_expression", "export_statement") || ts.isStandard(sym.name)
-		if leaves && !slices.ContainsFunc(ts.family(sym).members, func(m *symbol) bool { return m.owner().kind != literalKind }) {
+		if f := ts.family(sym); leaves && !slices.ContainsFunc(slices.Concat(f.members, f.rivals), func(m *symbol) bool { return m.owner().kind != literalKind }) {
 			return "the object has no declared type, and its keys may matter where it goes"
 		}
 		return ""
+	case owner.kind == interfaceKind && ts.mimicsLibrary(sym):
+		return "its type may describe one of the standard library's"
 	case owner.decl.is("enum_declaration"):
 		return ""
 	}
 	return ts.overridesLibrary(sym, sym.decl.has("override_modifier"))
+}
+
+// mimicsLibrary reports whether a method stands in an interface that a Map, say, may satisfy.
+func (ts *typescript) mimicsLibrary(sym *symbol) bool {
+	for name := range sym.scope.names {
+		if !ts.isStandard(name) {
+			return false
+		}
+	}
+	return (sym.kind == functionKind || sym.typed.item(0).is("function_type")) && len(ts.family(sym).members) == 1
 }
 
 // suspects takes in the exports of modules that are reached in ways that were not followed.

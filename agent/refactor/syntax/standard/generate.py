@@ -41,6 +41,16 @@ def python_members() -> set[str]:
     return words | {"_asdict", "_replace", "_fields", "_missing_", "_generate_next_value_"}
 
 
+def python_classes() -> str:
+    """The members of the types that are most often inherited from."""
+    classes: dict[str, set[str]] = {}
+    for module in map(importlib.import_module, ["builtins", "collections", "collections.abc"]):
+        for name, cls in vars(module).items():
+            if isinstance(cls, type) and not name.startswith("_"):
+                classes[name] = {member for member in dir(cls) if not member.startswith("__")} | ({"data"} if "User" in name else set())
+    return "".join(f"\n{name}: {' '.join(sorted(members))}".rstrip() for name, members in sorted(classes.items())) + "\n"
+
+
 def java_members() -> set[str]:
     classes = """lang.Object lang.String lang.StringBuilder lang.Integer lang.Long lang.Double lang.Boolean lang.Character lang.Enum
     lang.Class lang.Thread lang.Throwable lang.Iterable lang.Comparable lang.AutoCloseable util.List util.LinkedList util.TreeSet
@@ -57,6 +67,7 @@ modules = Path(sys.argv[1])
 docs = Path(run("rustc", "--print", "sysroot").strip()) / "share/doc/rust/html/std"
 write("rust", scan(docs.rglob("*.html"), r'id="(?:method|tymethod|structfield|associatedconstant|associatedtype)\.(\w+)'))
 write("python", python_members())
+(Path(__file__).parent / "python-classes.txt").write_text(python_classes())
 write("python-builtins", [*dir(builtins), "__file__"])
 write("python-modules", (name for name in sys.stdlib_module_names if not name.startswith("_")))
 declarations = [*modules.glob("typescript/lib/lib.es*.d.ts"), modules / "typescript/lib/lib.dom.d.ts", *modules.glob("@types/node/*.d.ts")]
