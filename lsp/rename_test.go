@@ -119,9 +119,12 @@ func BenchmarkCodeActionsIn5000Lines(b *testing.B) {
 			}
 			d := sit(b, files{name: text}, lsptest.Options{})
 			d.Open(name)
-			params := object{"textDocument": object{"uri": d.URI(name)}, "range": d.Range(name, "f900(a"), "context": object{}}
 			var actions []protocol.CodeAction
+			at := d.Range(name, "900(a").End
+			at.Character -= 4
 			for b.Loop() {
+				at.Character ^= 1 // the cursor moves, so no answer is remembered
+				params := object{"textDocument": object{"uri": d.URI(name)}, "range": protocol.Range{Start: at, End: at}, "context": object{}}
 				d.Must(protocol.MethodTextDocumentCodeAction, params, &actions)
 			}
 			contains(b, titles(actions), "Rename f900…")

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 
 	"stoker/agent"
 	"stoker/agent/change"
@@ -25,6 +26,14 @@ import (
 type Engine struct {
 	agent     *agent.Agent
 	languages func() []refactor.Language
+	// last spares the work of At, which each command's code actions ask for in turn.
+	last atomic.Pointer[answer]
+}
+
+type answer struct {
+	path, text string
+	offset     int
+	spot       refactor.Spot
 }
 
 // New returns the feature, whose Handle is an *Engine.
@@ -48,10 +57,16 @@ func (e *Engine) Language(path string) refactor.Language {
 // At says what can be refactored at an offset. Where no language is known, any word can be renamed.
 func (e *Engine) At(path, text string, offset int) refactor.Spot {
 	offset = min(max(offset, 0), len(text))
-	if language := e.Language(path); language != nil {
-		return language.At(path, text, offset)
+	language := e.Language(path)
+	if language == nil {
+		return refactor.Spot{Identifier: wordAt(text, offset)}
 	}
-	return refactor.Spot{Identifier: wordAt(text, offset)}
+	last := e.last.Load()
+	if last == nil || last.offset != offset || last.path != path || last.text != text {
+		last = &answer{path, text, offset, language.At(path, text, offset)}
+		e.last.Store(last)
+	}
+	return last.spot
 }
 
 func (e *Engine) tree(root string) search.Tree {

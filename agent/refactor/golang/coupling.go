@@ -11,17 +11,15 @@ import (
 	"golang.org/x/tools/refactor/satisfy"
 )
 
-// needsBodies reports whether code that spells neither name can still break:
-// where a value becomes an interface, or a struct is converted or written without keys.
-func (r *renaming) needsBodies(v *view, targets map[token.Pos]bool) bool {
-	if r.isMethod() {
-		names := []string{r.name, r.to}
-		if r.to == "" {
-			names = names[:1]
-		}
-		all := v.newSlice(names...).add(filesOf(r.scope(v.world)), everything)
-		return slices.ContainsFunc(names, all.hasInterfaceWith)
-	}
+// meetsInterface reports whether an interface in reach has a method of the old or the new name.
+// Then code that spells neither can break, where a value becomes that interface.
+func (r *renaming) meetsInterface(w *world) bool {
+	all := w.newSlice(r.name, r.to).add(filesOf(r.scope(w)), everything)
+	return all.hasInterfaceWith(r.name) || all.hasInterfaceWith(r.to)
+}
+
+// fieldNeedsBodies reports the same for a field, whose struct may be converted, or written without keys.
+func (r *renaming) fieldNeedsBodies(v *view, mentions []mention, targets map[token.Pos]bool) bool {
 	if r.to == "" || !r.isMember() && len(targets) < 2 || r.isLocal() {
 		return false
 	}
@@ -29,7 +27,7 @@ func (r *renaming) needsBodies(v *view, targets map[token.Pos]bool) bool {
 		return true
 	}
 	var renamed, others []types.Type
-	for _, m := range v.mentions(r.name, r.to) {
+	for _, m := range mentions {
 		switch object := v.info(m.tree).Defs[m.ident].(type) {
 		case *types.Func:
 			if object.Name() == r.to && object.Signature().Recv() != nil {

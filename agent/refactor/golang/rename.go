@@ -244,10 +244,15 @@ func (r *renaming) scope(w *world) (units []*unit) {
 
 // visit handles one world: all of it, or the given files and the symbol's homes.
 func (r *renaming) visit(w *world, only []*file) error {
-	v := r.look(w, only)
-	mentions := v.mentions(r.name, r.to)
-	targets := r.targets(v, mentions)
-	if r.needsBodies(v, targets) {
+	var v *view
+	var mentions []mention
+	var targets map[token.Pos]bool
+	if !r.isMethod() || !r.meetsInterface(w) {
+		v = r.look(w, only)
+		mentions = v.mentions(r.name, r.to)
+		targets = r.targets(v, mentions)
+	}
+	if v == nil || !r.isMethod() && r.fieldNeedsBodies(v, mentions, targets) {
 		var err error
 		if v, mentions, targets, err = r.lookThoroughly(w, only); err != nil {
 			return err
