@@ -47,6 +47,14 @@ func (p *project) extract(symbol, from, to string) (refactor.Result, error) {
 	if d.receiver != "" && m.crosses {
 		return refactor.Result{}, fmt.Errorf("a method stays in the package of its type; move %s, and its methods go with it", d.receiver)
 	}
+	for _, path := range p.list(source.dir()) {
+		if other := p.file(path); m.crosses && other.pkg == source.pkg && other.constraint() != source.constraint() && !other.isScript() {
+			if twin, _ := other.find(name); twin != nil && twin.receiver == "" && !source.isScript() {
+				return refactor.Result{}, fmt.Errorf("%s declares it too, for other builds, and one cannot leave the package without the other",
+					p.where(spot{other, twin.start}))
+			}
+		}
+	}
 	m.take(d, name)
 	if m.crosses && d.keyword == "type" {
 		if err := m.takeMethods(name); err != nil {
