@@ -114,7 +114,9 @@ func TestSelectionGoesWithAPromptUnlessLeftOut(t *testing.T) {
 	e.See("with a.txt:2")
 	e.Keys("explain<CR>")
 	e.See("First reply.")
-	e.contains(e.Told(0), "a.txt", "kernel")
+	if told := e.Told(0); !strings.Contains(told, "a.txt") || !strings.Contains(told, "kernel") || strings.Contains(told, "shell") {
+		t.Errorf("the model did not get just the selection: %s", told)
+	}
 	e.Idle()
 	e.Keys("<C-f>")
 	e.See("without a.txt")

@@ -103,7 +103,7 @@ func (e *editor) Open(args ...string) *editor {
 
 // Quit leaves Neovim, and fails the test if Lua has thrown in it.
 func (e *editor) Quit() {
-	if _, err := e.tmux("has-session"); err != nil {
+	if !e.running() {
 		return
 	}
 	defer func() { _, _ = e.tmux("kill-server") }()
@@ -112,10 +112,12 @@ func (e *editor) Quit() {
 		e.t.Errorf("Neovim reported:\n%s", messages)
 	}
 	_, _ = e.try("nvim", "--clean", "--headless", "--server", e.socket(), "--remote-send", ":qall!<CR>")
-	e.until("Neovim to quit", func() bool {
-		_, err := e.tmux("has-session")
-		return err != nil
-	})
+	e.until("Neovim to quit", func() bool { return !e.running() })
+}
+
+func (e *editor) running() bool {
+	_, err := e.tmux("has-session")
+	return err == nil
 }
 
 // Keys types keys, written as in a mapping.

@@ -7,7 +7,24 @@ local function lines()
   return vim.api.nvim_buf_get_lines(buf, 0, -1, false)
 end
 
-local words = { "a", " ", "\n", "\n", "```", "go", "**", "`", "é", "# ", "- ", "[x](y)", "\r\n", ("long "):rep(150) }
+local words = {
+  "a",
+  " ",
+  "\n",
+  "\n",
+  "```",
+  "go",
+  "**",
+  "`",
+  "é",
+  "# ",
+  "- ",
+  "[x](y)",
+  "\n| a |\n",
+  "|",
+  "\r\n",
+  ("long "):rep(150),
+}
 local function random_text()
   local text = ""
   for _ = 1, math.random(1, 6) do
@@ -62,6 +79,9 @@ vim.api.nvim_buf_attach(buf, false, {
 transcript.add({ kind = "text", text = "end" })
 assert(#lines()[count] <= 2001 and first_changed == count - 1)
 
+transcript.reset({ { kind = "text", text = "| a | b |\n|-|:-:|\n| `é` x | long |" } })
+assert(vim.deep_equal(lines(), { "| a   | b    |", "| --- | ---- |", "| `é` x | long |" }))
+
 -- Code is highlighted by its language, and a finished call is folded.
 transcript.reset({
   { kind = "text", text = "```go\nreturn 1\n```\nreturn\n" },
@@ -98,6 +118,6 @@ calls.progress(
   { event = { kind = "places", places = { { path = "/a.go", name = "a.go", line = 3, text = "x" } } } }
 )
 calls.progress("t", { event = { kind = "progress", label = "audit", done = 1, total = 4 } })
-assert(vim.fn.getqflist()[1].lnum == 3 and vim.startswith(require("stoker").status(), "audit 25%"))
+assert(vim.fn.getqflist()[1].lnum == 3 and vim.startswith(require("stoker").status(), "audit 1/4"))
 calls.progress("t", { kind = "end" })
 assert(not require("stoker").status():find("audit"))

@@ -84,24 +84,31 @@ function M.places(event)
   return lines
 end
 
----Returns a file's heading, then its diff up to a limit. Enter on a line of the diff goes there.
+---Returns a file's heading, then up to a limit its changed lines and their neighbours. Enter on one goes there.
 ---@param file stoker.File
 ---@param limit integer
 ---@return stoker.Line[]
 function M.file(file, limit)
-  local body, number, added, removed = {}, nil, 0, 0
-  for _, text in ipairs(display.split(file.diff)) do
+  local texts, body, number, added, removed = display.split(file.diff), {}, nil, 0, 0
+  local gap = false
+  for i, text in ipairs(texts) do
     local sign, start = text:sub(1, 1), tonumber(text:match("^@@ %S+ %+(%d+)"))
-    number = start or number
-    if number then
+    if start then
+      number, gap = start, true
+    elseif number then
       added, removed = added + (sign == "+" and 1 or 0), removed + (sign == "-" and 1 or 0)
-      if #body < limit then
-        local group = sign == "+" and "StokerAdded" or sign == "-" and "StokerRemoved" or "StokerMuted"
-        table.insert(body, { text = GUTTER .. text, group = group, follow = jump({ path = file.path, line = number }) })
-      elseif #body == limit and limit > 0 then
-        table.insert(body, { text = GUTTER .. "…", group = "StokerMuted" })
+      local near = sign ~= " " or texts[i - 1]:find("^[-+]") or (texts[i + 1] or ""):find("^[-+]")
+      if near and #body < limit then
+        table.insert(body, gap and #body > 0 and { text = GUTTER .. "…", group = "StokerMuted" } or nil)
+        table.insert(body, {
+          text = GUTTER .. sign .. text:sub(2):gsub("\t", "  "),
+          group = sign == "+" and "StokerAdded" or sign == "-" and "StokerRemoved" or "StokerMuted",
+          follow = jump({ path = file.path, line = number }),
+        })
+      elseif near and limit > 0 and body[#body].follow then
+        table.insert(body, { text = GUTTER .. "… and more", group = "StokerMuted" })
       end
-      number = number + ((sign == "+" or sign == " ") and 1 or 0)
+      number, gap = number + ((sign == "+" or sign == " ") and 1 or 0), not near
     end
   end
   local heading = display.line(

@@ -64,6 +64,12 @@ function M.get()
   return config, problems
 end
 
+---@return integer columns The chat's width on the present screen.
+function M.width()
+  local width = M.get().width
+  return math.floor(width < 1 and math.max(vim.o.columns * width, 30) or width)
+end
+
 ---Maps the key of an action in one buffer, unless the user switched it off.
 ---@param buf integer
 ---@param modes string|string[]

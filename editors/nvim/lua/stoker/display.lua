@@ -144,10 +144,9 @@ end
 
 ---Returns text for 'winbar' or 'statusline', where a bare % could run code.
 ---@param text string
----@param group string
 ---@return string
-function M.bar(text, group)
-  return ("%%#%s#%s%%*"):format(group, (text:gsub("%c", " "):gsub("%%", "%%%%")))
+function M.bar_text(text)
+  return (text:gsub("%c", " "):gsub("%%", "%%%%"))
 end
 
 ---Shows one line that fits, since a longer one makes Neovim swallow the next key.

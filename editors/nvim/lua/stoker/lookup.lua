@@ -82,7 +82,8 @@ end
 ---@param callback fun()
 local function await_diagnostics(buf, callback)
   local version = api.nvim_buf_is_loaded(buf) and vim.lsp.util.buf_versions[buf] or nil
-  if version and settled[buf] == version then
+  local seconds_unchanged = version and version > 0 and os.time() - vim.fn.undotree(buf).time_cur or 0
+  if version and settled[buf] == version or 1000 * (seconds_unchanged - 1) > DIAGNOSTICS_WAIT_MS then
     return callback()
   end
   local timer, deadline = assert(vim.uv.new_timer()), vim.uv.now() + DIAGNOSTICS_WAIT_MS

@@ -6,6 +6,11 @@ local M = {}
 ---Code stands between these, where Vim's syntax rules for its language apply.
 M.CODE_START, M.CODE_END = "╭─", "╰─"
 
+local RULE = "^[|:%s]*%-[-|:%s]*$"
+
+---A table is laid out anew while it grows, so a long one goes in parts.
+local TABLE_ROWS = 40
+
 ---@type {pattern: string, group: string, edge: integer}[]
 local spans = {
   { pattern = "^`[^`]+`", group = "StokerCode", edge = 1 },
@@ -48,7 +53,7 @@ local function prose(text)
   elseif bullet then
     table.insert(marks, { from = #bullet - 2, to = #bullet - 1, conceal = "•" })
     at = #bullet
-  elseif text:find("^>") or text:find("^[-|:%s]+$") then
+  elseif text:find("^>") or text:find(RULE) then
     line.group = "StokerMuted"
   end
   while true do
@@ -66,10 +71,45 @@ local function prose(text)
   return line
 end
 
+---@param cell string
+---@return integer
+local function cell_width(cell)
+  local width = vim.fn.strdisplaywidth(cell)
+  for _, mark in ipairs(prose(cell).marks) do
+    width = width - (mark.conceal == "" and mark.to - mark.from or 0)
+  end
+  return width
+end
+
+---Lines up the columns of a table, unless that makes it wider than the chat.
+---@param rows string[]
+---@param room integer
+---@return stoker.Line[]
+local function align(rows, room)
+  local cells, widths, total = {}, {}, 1
+  for i, row in ipairs(rows) do
+    cells[i] = vim.tbl_map(vim.trim, vim.split(row:gsub("|%s*$", ""):sub(2), "|", { plain = true }))
+    for j, cell in ipairs(cells[i]) do
+      local width = math.max(widths[j] or 1, row:find(RULE) and 1 or cell_width(cell))
+      total, widths[j] = total + width - (widths[j] or -3), width
+    end
+  end
+  local lines = {}
+  for i, row in ipairs(rows) do
+    for j, cell in ipairs(cells[i]) do
+      cells[i][j] = row:find(RULE) and ("-"):rep(widths[j]) or cell .. (" "):rep(widths[j] - cell_width(cell))
+    end
+    lines[i] = prose(total <= room and "| " .. table.concat(cells[i], " | ") .. " |" or row)
+  end
+  return lines
+end
+
 ---@class stoker.Markdown
 ---@field done stoker.Line[] The lines that have ended.
 ---@field private rest string The line that has not.
 ---@field private fence? string The open code fence.
+---@field private rows string[] The table that has not ended.
+---@field private room integer
 ---@field private plain boolean
 ---@field private on_language fun(language: string)
 local Markdown = {}
@@ -79,7 +119,11 @@ Markdown.__index = Markdown
 ---@param on_language fun(language: string) Called for each block of code.
 ---@return stoker.Markdown
 function M.new(plain, on_language)
-  return setmetatable({ done = {}, rest = "", plain = plain, on_language = on_language }, Markdown)
+  local room = require("stoker.config").width() - 1
+  return setmetatable(
+    { done = {}, rest = "", rows = {}, room = room, plain = plain, on_language = on_language },
+    Markdown
+  )
 end
 
 ---@private
@@ -105,6 +149,14 @@ end
 ---@private
 ---@param text string
 function Markdown:finish_line(text)
+  local is_row = not (self.plain or self.fence) and text:find("^|.*|%s*$")
+  if #self.rows == TABLE_ROWS or #self.rows > 0 and not is_row then
+    vim.list_extend(self.done, align(self.rows, self.room))
+    self.rows = {}
+  end
+  if is_row then
+    return table.insert(self.rows, vim.trim(text))
+  end
   local line, fence = self:style((text:gsub("\r$", "")))
   if fence and not self.fence then
     self.on_language(line.text:sub(#M.CODE_START + 2))
@@ -137,9 +189,11 @@ end
 ---Returns the lines that follow `done` for now.
 ---@return stoker.Line[]
 function Markdown:tail()
-  local lines, fence = {}, self.fence
-  if self.rest ~= "" then
-    lines[1], fence = self:style((self.rest:gsub("\r$", "")))
+  local rest, fence = self.rest:gsub("\r$", ""), self.fence
+  local is_row = #self.rows > 0 and rest:find("^|.*|$")
+  local lines = align(vim.list_extend(vim.list_slice(self.rows), { is_row and rest or nil }), self.room)
+  if rest ~= "" and not is_row then
+    lines[#lines + 1], fence = self:style(rest)
   end
   if fence then
     table.insert(lines, { text = M.CODE_END, group = "StokerMuted" })

@@ -36,12 +36,12 @@ end
 local function fit(parts, width)
   local shown = {}
   for i, part in ipairs(parts) do
-    width = width - vim.fn.strdisplaywidth(part[1]) - (i > 1 and 3 or 1)
+    width = width - vim.fn.strdisplaywidth(part[1]) - (i > 1 and 3 or 2)
     if width >= 0 or i == 1 then
-      table.insert(shown, display.bar(part[1], part[2]))
+      table.insert(shown, ("%%#%s#%s%%*"):format(part[2], display.bar_text(part[1])))
     end
   end
-  return " %<" .. table.concat(shown, display.bar(" · ", "StokerMuted"))
+  return " %<" .. table.concat(shown, "%#StokerMuted# · %*")
 end
 
 ---Brings the bars above both windows, and the prompt's height, up to date.
@@ -136,14 +136,12 @@ local function open_chat()
       vim.keymap.set("n", key, require("stoker").open, { buffer = buf, desc = "stoker: write a prompt" })
     end
   end
-  local options = config.get()
-  local width = math.floor(options.width < 1 and math.max(vim.o.columns * options.width, 30) or options.width)
-  local win = api.nvim_open_win(buf, false, { split = options.position, win = -1, width = width })
+  local win = api.nvim_open_win(buf, false, { split = config.get().position, win = -1, width = config.width() })
   display.style(win, {
     winfixwidth = true,
     winfixbuf = true,
     breakindent = true,
-    breakindentopt = "list:-1,min:10",
+    breakindentopt = "list:-1,min:20",
     smoothscroll = true,
     scrolloff = 0,
     conceallevel = 2,
@@ -177,7 +175,7 @@ local function open_prompt(chat)
     foldcolumn = "1",
     conceallevel = 0,
     fillchars = "eob: ",
-    statusline = " stoker%=" .. config.hints({ { "help", "keys " } }):gsub("%%", "%%%%"),
+    statusline = " stoker%=" .. display.bar_text(config.hints({ { "help", "keys " } })),
     winhighlight = "WinBar:Normal,WinBarNC:Normal",
   })
   return win
@@ -186,7 +184,9 @@ end
 ---Shows the chat in this tab page.
 ---@param focus boolean Put the cursor in the prompt.
 function M.open(focus)
-  if vim.fn.getcmdwintype() ~= "" then
+  if vim.t.stoker_review and focus then
+    require("stoker.review").close()
+  elseif vim.t.stoker_review or vim.fn.getcmdwintype() ~= "" then
     return
   end
   vim.t.stoker_code_window = places.code_window()
@@ -223,6 +223,24 @@ api.nvim_create_autocmd({ "BufEnter", "WinResized", "TabEnter" }, {
     vim.t.stoker_code_window = places.code_window()
     M.refresh()
   end),
+})
+api.nvim_create_autocmd("VimResized", {
+  group = group,
+  callback = function()
+    local chat = window("stoker-chat")
+    if chat then
+      api.nvim_win_set_width(chat, config.width())
+    end
+  end,
+})
+api.nvim_create_autocmd("WinResized", {
+  group = group,
+  callback = function()
+    local chat = window("stoker-chat")
+    if chat and transcript.follows(chat) then
+      transcript.scroll_to_end(chat)
+    end
+  end,
 })
 -- The two windows close as one, and do not outlast the last of the others.
 api.nvim_create_autocmd("WinClosed", {

@@ -15,6 +15,7 @@ local namespace = api.nvim_create_namespace("stoker.review")
 ---@field finish? fun(answer: stoker.Answer?) Missing when there is nothing to decide.
 ---@field index integer The file on show.
 ---@field origin integer The window to return to.
+---@field tab integer
 ---@field heading integer A window, as are the next two.
 ---@field before integer
 ---@field after integer
@@ -49,6 +50,7 @@ function M.close(question)
   open = nil
   local wins = { view.heading, view.before, view.after }
   local inside = vim.list_contains(wins, api.nvim_get_current_win())
+  pcall(api.nvim_tabpage_del_var, view.tab, "stoker_review") -- it stays if the user split it further
   for _, win in ipairs(wins) do
     pcall(api.nvim_win_close, win, true) -- the user may have closed it
   end
@@ -73,11 +75,11 @@ local function draw_heading(view)
   local question, hints = view.question, {}
   if view.finish then
     hints = { { "accept", next(view.rejected) and "accept the rest" or "accept" }, { "reject", "reject" } }
-    table.insert(hints, not question.whole and { "hunk", "reject or restore this hunk" } or nil)
-    table.insert(hints, always_label(view) and { "always", always_label(view) } or nil)
+    table.insert(hints, not question.whole and { "hunk", "reject or restore hunk" } or nil)
   end
   table.insert(hints, #question.files > 1 and { "next_file", "next file" } or nil)
   table.insert(hints, { "close", "close" })
+  table.insert(hints, always_label(view) and { "always", always_label(view) } or nil)
   local lines = display.lines(question.message, "StokerQuestion")
   vim.list_extend(lines, display.lines(question.detail, "StokerMuted"))
   local above = #lines
@@ -88,7 +90,7 @@ local function draw_heading(view)
   end
   local buf = api.nvim_win_get_buf(view.heading)
   display.paint(buf, 0, lines)
-  vim.wo[view.heading][0].statusline = " %<" .. config.hints(hints):gsub("%%", "%%%%")
+  vim.wo[view.heading][0].statusline = " " .. display.bar_text(config.hints(hints)) .. "%<"
   vim.wo[view.heading][0].winbar = vim.o.laststatus % 3 == 0 and vim.wo[view.heading].statusline or ""
   local height = api.nvim_win_text_height(view.heading, {}).all + (vim.wo[view.heading].winbar ~= "" and 1 or 0)
   api.nvim_win_set_height(view.heading, math.min(height, math.floor(vim.o.lines / 4)))
@@ -198,7 +200,7 @@ function show_file(view, index)
     api.nvim_win_set_buf(win, buf)
     api.nvim_buf_set_name(buf, ("stoker://%s/%s"):format(side, vim.fs.basename(file.name)))
     vim.bo[buf].filetype = known and (vim.filetype.match({ filename = file.path }) or "") or "diff"
-    vim.wo[win][0].statusline = " %<" .. file.name:gsub("%c", " "):gsub("%%", "%%%%") .. " (" .. side .. ")"
+    vim.wo[win][0].statusline = " %<" .. display.bar_text(file.name) .. " (" .. side .. ")"
     vim.wo[win][0].number, vim.wo[win][0].winbar = known, ""
     api.nvim_win_call(win, known and vim.cmd.diffthis or function() end)
     vim.wo[win][0].wrap = true -- nothing that is agreed to may hide past the edge
@@ -222,7 +224,7 @@ function M.propose(question, rejected, finish)
   vim.cmd.stopinsert()
   local view = { question = question, rejected = rejected, finish = finish, origin = api.nvim_get_current_win() }
   vim.cmd("tab sbuffer " .. new_buffer(view))
-  view.after = api.nvim_get_current_win()
+  view.tab, view.after, vim.t.stoker_review = api.nvim_get_current_tabpage(), api.nvim_get_current_win(), true
   view.before = api.nvim_open_win(new_buffer(view), false, { split = "left", win = view.after })
   view.heading = api.nvim_open_win(new_buffer(view), false, { split = "above", win = -1, height = 2 })
   display.style(view.heading, { winfixheight = true, fillchars = "eob: ", scrolloff = 0 })

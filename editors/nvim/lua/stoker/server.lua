@@ -87,7 +87,7 @@ end
 
 ---@param started vim.lsp.Client
 local function on_init(started)
-  ready = true
+  client, ready = started, true -- `:lsp restart` makes a client without M.start
   for _, id in ipairs(vim.tbl_get(started.server_capabilities, "executeCommandProvider", "commands") or {}) do
     started.commands[id] = function(command)
       require("stoker.calls").execute(command)
@@ -156,9 +156,6 @@ function M.start()
     )
   end
   root = root or find_root()
-  local settings = vim.tbl_extend("force", options.settings, {
-    session = session or options.resume and stored_session() or nil,
-  })
   local id = vim.lsp.start({
     name = "stoker",
     root_dir = root,
@@ -166,7 +163,10 @@ function M.start()
       local spawn = { cmd = options.cmd, cwd = M.root(), requests = requests, on_exit = on_exit }
       return require("stoker.rpc").start(dispatchers, spawn)
     end,
-    init_options = next(settings) and settings or nil,
+    before_init = function(params)
+      local resumed = { session = session or options.resume and stored_session() or nil }
+      params.initializationOptions = vim.tbl_extend("force", vim.empty_dict(), options.settings, resumed)
+    end,
     capabilities = {
       general = { positionEncodings = { "utf-16" } },
       workspace = { workspaceEdit = { documentChanges = true } },

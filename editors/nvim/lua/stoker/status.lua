@@ -52,8 +52,8 @@ function M.activity()
   if waiting then
     return "waiting for you", "StokerQuestion"
   elseif progress then
-    local total = progress.total or 0
-    local amount = total > 0 and ("%d%%"):format(100 * (progress.done or 0) / total) or tostring(progress.done or 0)
+    local done, total = progress.done or 0, progress.total or 0
+    local amount = total > 100 and ("%d%%"):format(100 * done / total) or total > 0 and done .. "/" .. total or done
     return ("%s %s"):format(progress.label, amount), "StokerRunning"
   elseif current.busy then
     return "working", "StokerRunning"

@@ -96,6 +96,14 @@ function M.scroll_to_end(win)
   end)
 end
 
+---@param win integer
+---@return boolean follows Its cursor is on the last line, so it keeps up with new output.
+function M.follows(win)
+  return api.nvim_win_call(win, function()
+    return math.max(vim.fn.line("."), vim.fn.foldclosedend(".")) >= vim.fn.line("$")
+  end)
+end
+
 ---Folds are made by hand, since Neovim computes none while the user types in the prompt.
 ---@param win integer
 ---@param start integer How many lines have theirs already.
@@ -129,10 +137,7 @@ function M.draw()
   stale = nil
   local views = {}
   for _, win in ipairs(vim.fn.win_findbuf(buf)) do
-    views[win] = api.nvim_win_call(win, function()
-      local row = math.max(vim.fn.line("."), vim.fn.foldclosedend("."))
-      return row < #shown and vim.fn.winsaveview()
-    end)
+    views[win] = not M.follows(win) and api.nvim_win_call(win, vim.fn.winsaveview)
   end
   for row = #shown, start + 1, -1 do
     shown[row] = nil
@@ -324,7 +329,8 @@ function M.buffer()
   end
   buf, shown = display.buffer("stoker://chat"), {}
   vim.bo[buf].undolevels, vim.bo[buf].tabstop, vim.bo[buf].modifiable = -1, 4, false
-  vim.bo[buf].formatlistpat = [[^\s*\(\d\+[.)]\|[-*+▌●○✓✗±]\)\s\+]]
+  -- A wrapped line hangs under what follows its bullet, or under its second column.
+  vim.bo[buf].formatlistpat = [[^\s*\(\d\+[.)]\|g\d\|[-*+▌●○✓✗±]\)\s\+\|^\S.\{-,24}  \+]]
   vim.bo[buf].filetype = "stoker-chat"
   languages = {}
   for _, block in ipairs(list) do
