@@ -60,12 +60,13 @@ function M.close(question)
 end
 
 ---@param view stoker.Review
----@return string?
-local function always_label(view)
+---@param id string
+---@return string? label The server's words for an answer, where they say more than its id.
+local function label(view, id)
   local option = vim.iter(view.question.options or {}):find(function(candidate)
-    return candidate.id == "always"
+    return candidate.id == id
   end)
-  return option and option.label
+  return option and (id == "always" or option.label:lower() ~= id) and option.label or nil
 end
 
 local show_file ---@type fun(view: stoker.Review, index: integer)
@@ -74,12 +75,13 @@ local show_file ---@type fun(view: stoker.Review, index: integer)
 local function draw_heading(view)
   local question, hints = view.question, {}
   if view.finish then
-    hints = { { "accept", next(view.rejected) and "accept the rest" or "accept" }, { "reject", "reject" } }
+    local accept = (label(view, "yes") or "accept") .. (next(view.rejected) and " the rest" or "")
+    hints = { { "accept", accept }, { "reject", label(view, "no") or "reject" } }
     table.insert(hints, not question.whole and { "hunk", "reject or restore hunk" } or nil)
   end
   table.insert(hints, #question.files > 1 and { "next_file", "next file" } or nil)
   table.insert(hints, { "close", "close" })
-  table.insert(hints, always_label(view) and { "always", always_label(view) } or nil)
+  table.insert(hints, label(view, "always") and { "always", label(view, "always") } or nil)
   local lines = display.lines(question.message, "StokerQuestion")
   vim.list_extend(lines, display.lines(question.detail, "StokerMuted"))
   local above = #lines
@@ -173,7 +175,7 @@ local function new_buffer(view)
     end,
   }
   if view.finish then
-    for action, id in pairs({ accept = "yes", reject = "no", always = always_label(view) and "always" }) do
+    for action, id in pairs({ accept = "yes", reject = "no", always = label(view, "always") and "always" }) do
       keys[action] = function()
         decide(view, id)
       end
