@@ -31,7 +31,9 @@ func (t *Turn) step(ctx context.Context) (answered bool, err error) {
 		t.offered = t.Tools(ctx)
 	}
 	for _, tool := range t.offered {
-		req.Tools = append(req.Tools, tool.Tool)
+		if !tool.Unlisted {
+			req.Tools = append(req.Tools, tool.Tool)
+		}
 	}
 	send := Send(t.stream)
 	for _, f := range slices.Backward(t.Agent.Features) {
@@ -59,14 +61,24 @@ func (t *Turn) step(ctx context.Context) (answered bool, err error) {
 	return true, nil
 }
 
-// Tools returns the tools that the model may call in this turn.
-func (t *Turn) Tools(ctx context.Context) []Tool {
+// AllTools returns what the features offer, before the mode and the settings have had their say.
+func (t *Turn) AllTools(ctx context.Context) []Tool {
 	var tools []Tool
 	for _, f := range t.Agent.Features {
 		if f.Tools != nil {
 			tools = f.Tools(ctx, t, tools)
 		}
 	}
+	return tools
+}
+
+// Tools returns the tools that the model may call in this turn.
+func (t *Turn) Tools(ctx context.Context) []Tool {
+	return slices.DeleteFunc(t.AllTools(ctx), func(tool Tool) bool { return !t.Admits(tool) })
+}
+
+// Admits reports whether the mode and the settings let the model have a tool.
+func (t *Turn) Admits(tool Tool) bool {
 	settings := t.Agent.Config.Get()
 	most := Writes
 	if t.ReadOnly {
@@ -74,14 +86,14 @@ func (t *Turn) Tools(ctx context.Context) []Tool {
 	} else if cmp.Or(t.Mode, settings.Mode) == config.Plan {
 		most = Runs
 	}
-	return slices.DeleteFunc(tools, func(tool Tool) bool { return tool.Access > most || settings.Tools == "lean" && !tool.Lean })
+	return tool.Access <= most && (settings.Tools != "lean" || tool.Lean) && !slices.Contains(settings.Disabled.Tools, tool.Name)
 }
 
 // stream is the innermost Send: it shows the reply as it arrives.
 func (t *Turn) stream(ctx context.Context, req llm.Request) (llm.Reply, error) {
 	// A hook may have withdrawn tools, and those must not run.
 	t.offered = slices.DeleteFunc(t.offered, func(tool Tool) bool {
-		return !slices.ContainsFunc(req.Tools, func(sent llm.Tool) bool { return sent.Name == tool.Name })
+		return !slices.ContainsFunc(req.Tools, func(sent llm.Tool) bool { return sent.Name == tool.Name || tool.Unlisted })
 	})
 	var shown strings.Builder
 	reply, err := t.call(ctx, req, func(d llm.Delta) {

@@ -29,6 +29,7 @@ type Traits struct {
 	Kind     string // for limits: file, code, bash, web, or none
 	Parallel bool   // may run beside the like calls of the same reply
 	Lean     bool   // is in the lean tool set
+	Unlisted bool   // may be called, though the request leaves out its schema
 }
 
 // Access is the most that a tool can do.

@@ -94,6 +94,8 @@ type Group struct {
 	Commands []Command
 	// Dynamic returns commands that depend on the user's files, such as skills. They never replace a fixed one.
 	Dynamic func(*app.App) []Command
+	// Await is called before a name is looked for among the Dynamic commands, and may wait briefly for it to arrive.
+	Await func(a *app.App, name string)
 	// Complete returns candidates for a word of a prompt, such as an @path.
 	Complete func(ctx context.Context, a *app.App, word string) []Completion
 }

@@ -46,6 +46,15 @@ func split(line string) []word {
 	}
 }
 
+// Words cuts a line into words as a command's arguments are.
+func Words(line string) []string {
+	var texts []string
+	for _, w := range split(line) {
+		texts = append(texts, w.text)
+	}
+	return texts
+}
+
 // join makes a line of words that were given apart.
 func join(given []string) (string, []word) {
 	var words []word

@@ -61,6 +61,11 @@ func (t *Table) Find(name string) (Command, error) {
 	if c, ok := find(t.fixed, name); ok {
 		return c, nil
 	}
+	for _, g := range t.groups {
+		if g.Await != nil {
+			g.Await(t.App, name)
+		}
+	}
 	all := append(t.Fixed(), t.Dynamic()...)
 	if c, ok := find(all, name); ok {
 		return c, nil

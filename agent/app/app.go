@@ -25,6 +25,7 @@ type Options struct {
 	Front          ui.Frontend // lasts as long as the session
 	System         string      // opens the system prompt
 	Yes            bool        // previews count as confirmed
+	OneShot        bool        // it runs one input, so nothing is started ahead of need
 	Version        string
 }
 

@@ -49,6 +49,11 @@ type Settings struct {
 	Checks      Checks `toml:"checks"`
 	Docs        Docs   `toml:"docs"`
 
+	MCPServers map[string]MCPServer `toml:"mcp_servers"`
+	MCP        MCP                  `toml:"mcp"`
+	Hooks      Hooks                `toml:"hooks"`
+	Disabled   Disabled             `toml:"disabled"`
+
 	ServeRename bool `toml:"serve_rename" project:"safe" help:"answer the editor's own rename command, beside the language's server"`
 
 	Theme     string `toml:"theme" default:"normal" project:"safe" help:"the terminal's colours"`

@@ -21,7 +21,7 @@ func (c *commandLine) open(ctx context.Context, chat bool) (*app.App, *console.C
 	}
 	// The console needs the settings, and the App a front end.
 	session := &ui.Late{}
-	options.Front = session
+	options.Front, options.OneShot = session, !chat
 	a := app.New(options)
 	con := console.New(os.Stdin, os.Stdout, os.Stderr, console.Options{
 		Theme: a.Config.Get().Theme, ConfigDir: a.Config.Dir, Chat: chat,
