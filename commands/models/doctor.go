@@ -63,7 +63,7 @@ func (t *checkup) models(ctx context.Context, c *commands.Call) {
 	case client.Model().NoTools:
 		t.add("problem", "model", "%s cannot call tools; pick another with /model", client.Name())
 	default:
-		t.add("ok", "model", "%s (%s), with a window of %d tokens", client.Name(), client.Where(), client.Model().Window)
+		t.add("ok", "model", "%s (%s), window: %s", client.Name(), client.Where(), client.Window())
 	}
 	var keys []string
 	for _, s := range c.ModelOptions().Survey(ctx) {

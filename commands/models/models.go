@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"stoker/agent/config"
@@ -90,7 +89,7 @@ func model(ctx context.Context, c *commands.Call) error {
 	c.Front.Emit(ui.Table{Rows: append([][]string{
 		{"model", client.Name()},
 		{"reached by", client.Where()},
-		{"window", fmt.Sprintf("%d tokens", client.Model().Window)},
+		{"window", client.Window()},
 		{"price", price(client.Price())},
 	}, recentRows(c)...)})
 	return nil

@@ -62,9 +62,11 @@ func (c *Client) attempt(ctx context.Context, req llm.Request, onDelta func(llm.
 
 	var reply llm.Reply
 	if len(req.Tools) > 0 && !c.entry.NoTools && (k.served.NoTools || c.entry.Local || c.entry.Optional || c.moved) {
-		text := &textCalls{tools: req.Tools, onDelta: onDelta}
+		text := &textCalls{tools: req.Tools, several: k.served.NoTools, onDelta: onDelta}
 		reply, err = format(ctx, to, ready, text.watch)
-		text.settle(&reply)
+		if text.settle(&reply); k.served.NoTools {
+			reply.Rejected = strayCall(req, reply)
+		}
 	} else {
 		reply, err = format(ctx, to, ready, onDelta)
 	}
@@ -81,14 +83,15 @@ func (c *Client) attempt(ctx context.Context, req llm.Request, onDelta func(llm.
 }
 
 func (c *Client) prepare(k knowledge, req llm.Request) (wire.Format, wire.Request) {
+	var temperature float32
 	if c.entry.NoTools {
 		req.Tools = nil
 	} else if k.served.NoTools {
-		req = prompted(req)
+		req, temperature = prompted(req), promptedTemperature
 	}
 	ready := wire.Request{
 		Request: req, Dialect: c.entry.Dialect, Model: c.options.Model, Maker: c.Name(),
-		MaxTokens: c.maxTokens(k), Blind: k.Blind || k.served.Blind,
+		Temperature: temperature, MaxTokens: c.maxTokens(k), Blind: k.Blind || k.served.Blind,
 	}
 	c.reasoning(k, &ready)
 	switch {

@@ -220,6 +220,14 @@ func (c *Client) Answers(ctx context.Context) bool {
 // Price returns the model's price, or nil if that is unknown.
 func (c *Client) Price() *catalog.Price { return c.knowledge().Price }
 
+// Window says how large the window is, which a local model settles only as it loads.
+func (c *Client) Window() string {
+	if c.Cold() {
+		return "settled when the model loads"
+	}
+	return fmt.Sprintf("%d tokens", c.Model().Window)
+}
+
 // Where says how the model is reached, without any secret.
 func (c *Client) Where() string {
 	if c.entry.Name == Managed {

@@ -72,7 +72,7 @@ func TestWholeReplyJSONCall(t *testing.T) {
 		`{"function":{"name":"read","arguments":"{\"path\":\"a\"}"}}`:    true,
 		`{"name":"read","description":"Reads","parameters":{"path":{}}}`: false,
 		`{"name":"remove","arguments":{}}`:                               false,
-		"Call it so: " + call:                                            false, call + " is how": false, "```json\n" + call + "\n```\nis how": false, call[:len(call)-1]: false, call + "]": false,
+		"Call it so: " + call:                                            false, call + " is how": false, "```json\n" + call + "\n```\nis how": false, call[:len(call)-1]: false, call + "]": false, "[" + call + "," + call + "]": false,
 		`{"name":"read"}`: false, "```go\nx\n```": false, "[a](b)": false,
 	} {
 		for _, chunks := range []int{1, 100} {
@@ -86,14 +86,16 @@ func TestWholeReplyJSONCall(t *testing.T) {
 	}
 }
 
-func FuzzParseCall(f *testing.F) {
+func FuzzParseCalls(f *testing.F) {
 	f.Add("```json\n{\"name\":\"read\",\"arguments\":{}}```")
 	f.Fuzz(func(t *testing.T, text string) {
-		if _, ok := parseCall("Like this: "+text, hello().Tools); ok {
+		if parseCalls("Like this: "+text, hello().Tools) != nil {
 			t.Error("prose became a call")
 		}
-		if call, ok := parseCall(text, hello().Tools); ok && (call.Name != "read" || call.Args[0] != '{') {
-			t.Errorf("%+v", call)
+		for _, call := range parseCalls(text, hello().Tools) {
+			if call.Name != "read" || call.Args[0] != '{' {
+				t.Errorf("%+v", call)
+			}
 		}
 	})
 }
@@ -211,7 +213,7 @@ func TestRefusalsAreLearnedFrom(t *testing.T) {
 
 func TestTemplateWithoutTools(t *testing.T) {
 	const call = `<tool_call>[{"name": "read", "arguments": {"path":"a"}}]</tool_call>`
-	server := llmtest.New(t, llmtest.Reply{Text: call}, llmtest.Reply{Text: "done"})
+	server := llmtest.New(t, llmtest.Reply{Text: call}, llmtest.Reply{Text: `[{"name":"read","arguments":{}},{"name":"read","arguments":{}}]`})
 	props := map[string]string{"/props": `{"default_generation_settings":{"n_ctx":8192},"chat_template_caps":{"supports_tools":false}}`}
 	c, req := open(t, Options{BaseURL: front(t, server, func(path string) string { return props[path] }), Model: "m"}), hello()
 	reply, err := c.Stream(t.Context(), req, nil)
@@ -219,11 +221,19 @@ func TestTemplateWithoutTools(t *testing.T) {
 		t.Fatalf("%+v, %v", reply, err)
 	}
 	req.Messages = append(req.Messages, reply.Message, llm.Message{Role: llm.Result, CallID: reply.Message.Calls[0].ID, Text: "its text"})
-	_, err = c.Stream(t.Context(), req, nil)
+	reply, err = c.Stream(t.Context(), req, nil)
 	sent := server.Requests()[1]
-	if err != nil || sent.Tools != nil || !strings.Contains(sent.System, `{"name": "read"`) || sent.Messages[1].Text != call ||
+	if err != nil || len(reply.Message.Calls) != 2 || !strings.Contains(string(sent.Body), `"temperature":0.2`) ||
+		sent.Tools != nil || !strings.Contains(sent.System, `{"name": "read"`) || sent.Messages[1].Text != call ||
 		sent.Last().Role != llm.User || !strings.Contains(sent.Last().Text, "its text") {
 		t.Errorf("%s, %v", sent.Body, err)
+	}
+	for _, complains := range []bool{true, false} {
+		server.Add(llmtest.Reply{Text: "Now run " + call})
+		if reply, err = c.Stream(t.Context(), req, nil); err != nil || reply.Message.Calls != nil || (reply.Rejected != "") != complains {
+			t.Errorf("a call in prose: %+v, %v", reply, err)
+		}
+		req.Messages = append(req.Messages, reply.Message, llm.Message{Role: llm.User, Text: reply.Rejected})
 	}
 }
 

@@ -11,6 +11,12 @@ import (
 //go:embed prompted.md
 var promptedTools string
 
+// promptedTemperature keeps a small model to the format. At Ollama's default of 1 it drifts into prose, and invents results.
+const promptedTemperature = 0.2
+
+// reminder follows each message, as a small model forgets the system prompt once it has read a result.
+const reminder = "Reply with one <tool_call>, or in words if the work is done."
+
 // prompted puts a request's tools, calls and results into its text, for a model whose chat template
 // has no place for them. llama-server would drop them without a word. textCalls reads the reply.
 func prompted(req llm.Request) llm.Request {
@@ -37,6 +43,22 @@ func prompted(req llm.Request) llm.Request {
 			messages = append(messages, m)
 		}
 	}
+	for i, m := range messages {
+		if m.Role == llm.User && len(req.Tools) > 0 {
+			messages[i].Text += "\n\n" + reminder
+		}
+	}
 	req.Messages, req.Tools = messages, nil
 	return req
+}
+
+// strayCall returns a complaint about a call that stands in prose or cannot be read, and so does not run.
+// A model that has just had that complaint is left to end its turn.
+func strayCall(req llm.Request, reply llm.Reply) string {
+	const complaint = "a <tool_call> must be the whole reply, and hold valid JSON that names one of the tools"
+	told := len(req.Messages) > 0 && strings.Contains(req.Messages[len(req.Messages)-1].Text, complaint)
+	if told || reply.Truncated || !strings.Contains(reply.Message.Text, "<tool_call>") {
+		return ""
+	}
+	return complaint
 }

@@ -13,6 +13,7 @@ import (
 // text back while the reply may still be one. JSON with any prose around it stays text.
 type textCalls struct {
 	tools    []llm.Tool
+	several  bool // the prompt asked for calls in a list, so one may have several
 	onDelta  func(llm.Delta)
 	held     strings.Builder
 	released bool
@@ -57,8 +58,8 @@ func mayBeCall(text string) bool {
 // settle turns the held text into the reply's call, or passes it on.
 func (t *textCalls) settle(reply *llm.Reply) {
 	if m := &reply.Message; !t.released && !reply.Truncated && len(m.Calls) == 0 {
-		if call, ok := parseCall(m.Text, t.tools); ok {
-			m.Text, m.Calls, m.Opaque = "", []llm.Call{call}, nil
+		if calls := parseCalls(m.Text, t.tools); len(calls) == 1 || len(calls) > 1 && t.several {
+			m.Text, m.Calls, m.Opaque = "", calls, nil
 			return
 		}
 	}
@@ -74,7 +75,8 @@ type textCall struct {
 	Function   *textCall       `json:"function"`
 }
 
-func parseCall(text string, tools []llm.Tool) (llm.Call, bool) {
+// parseCalls returns the calls that text consists of, or none if it has anything else.
+func parseCalls(text string, tools []llm.Tool) []llm.Call {
 	text = strings.TrimSpace(text)
 	for _, w := range wrappers() {
 		if inner, found := strings.CutPrefix(text, w[0]); found {
@@ -85,22 +87,28 @@ func parseCall(text string, tools []llm.Tool) (llm.Call, bool) {
 	if !strings.HasPrefix(text, "[") {
 		text = "[" + text + "]"
 	}
-	var calls []textCall
+	var written []textCall
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.DisallowUnknownFields() // a tool's definition, with its description, is no call
-	if decoder.Decode(&calls) != nil || len(calls) != 1 || int(decoder.InputOffset()) != len(text) {
-		return llm.Call{}, false
+	if decoder.Decode(&written) != nil || int(decoder.InputOffset()) != len(text) {
+		return nil
 	}
-	call := calls[0]
-	if call.Function != nil {
-		call = *call.Function
+	var calls []llm.Call
+	for _, call := range written {
+		if call.Function != nil {
+			call = *call.Function
+		}
+		raw := call.Arguments
+		if raw == nil {
+			raw = call.Parameters
+		}
+		args := string(raw)
+		_ = json.Unmarshal(raw, &args) // the arguments may come as a string of JSON
+		offered := slices.ContainsFunc(tools, func(tool llm.Tool) bool { return tool.Name == call.Name })
+		if !offered || !strings.HasPrefix(args, "{") || !json.Valid([]byte(args)) {
+			return nil
+		}
+		calls = append(calls, llm.Call{ID: wire.NewCallID(), Name: call.Name, Args: args})
 	}
-	raw := call.Arguments
-	if raw == nil {
-		raw = call.Parameters
-	}
-	args := string(raw)
-	_ = json.Unmarshal(raw, &args) // the arguments may come as a string of JSON
-	offered := slices.ContainsFunc(tools, func(tool llm.Tool) bool { return tool.Name == call.Name })
-	return llm.Call{ID: wire.NewCallID(), Name: call.Name, Args: args}, offered && strings.HasPrefix(args, "{") && json.Valid([]byte(args))
+	return calls
 }

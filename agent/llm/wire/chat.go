@@ -13,7 +13,7 @@ import (
 // Chat is the Chat Completions format.
 func Chat(ctx context.Context, to Endpoint, req Request, onDelta func(llm.Delta)) (llm.Reply, error) {
 	// go-openai's types have no room for signatures and cache marks, so the messages go in as a patch.
-	envelope := openai.ChatCompletionRequest{Model: req.Model}
+	envelope := openai.ChatCompletionRequest{Model: req.Model, Temperature: req.Temperature}
 	patch := object{"messages": chatMessages(req)}
 	if len(req.Tools) > 0 {
 		patch["tools"] = chatTools(req.Tools)

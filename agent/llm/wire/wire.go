@@ -32,14 +32,15 @@ type Endpoint struct {
 type Request struct {
 	llm.Request
 	Dialect
-	Model     string
-	Maker     string // marks the reply, and picks the opaque parts that go back
-	Effort    string // the model's own word for how long to reason; empty for its default
-	Budget    int    // tokens of reasoning, for a model that has no effort levels
-	Adaptive  bool   // in Messages, the model is asked to choose when to reason
-	Reasons   bool   // the model is known to reason
-	MaxTokens int    // only Messages needs it
-	Blind     bool   // the model takes no images
+	Model       string
+	Maker       string  // marks the reply, and picks the opaque parts that go back
+	Effort      string  // the model's own word for how long to reason; empty for its default
+	Budget      int     // tokens of reasoning, for a model that has no effort levels
+	Adaptive    bool    // in Messages, the model is asked to choose when to reason
+	Reasons     bool    // the model is known to reason
+	Temperature float32 // for Chat Completions; 0 leaves it to the server
+	MaxTokens   int     // only Messages needs it
+	Blind       bool    // the model takes no images
 }
 
 // EffortOff is the Effort that switches reasoning off.
