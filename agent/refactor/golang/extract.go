@@ -114,11 +114,14 @@ func (p *project) newMoving(source *file, to string) (*moving, error) {
 		if err != nil {
 			return nil, err
 		}
-		m.dest, m.destBefore = newFile(to, change.Like(source.text, header)+text), text
+		m.dest, m.destBefore = newFile(to, change.WithLineEnd(header, change.LineEnd(source.text))+strings.TrimPrefix(text, change.BOM)), text
 	} else {
 		m.destBefore = text
 	}
 	m.crosses = m.dest.dir() != source.dir() || m.dest.pkg != source.pkg
+	if from, to := p.moduleOf(source.dir()), p.moduleOf(m.dest.dir()); m.crosses && (from.dir == "" || to.dir == "") {
+		return nil, errors.New("without a go.mod, one package cannot import another; run go mod init first")
+	}
 	for _, u := range m.unitsIn(m.dest.dir(), "", nil) {
 		if u.name == m.dest.pkg && (!u.files[0].isScript() || u.files[0] == m.dest) {
 			m.to = u

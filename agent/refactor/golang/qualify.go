@@ -65,8 +65,6 @@ func (m *moving) need(f *file, importPath, name string, u use) error {
 	at, from := m.where(spot{u.file, u.qualifier.start}), m.importPath(f.dir())
 	internal := strings.LastIndex("/"+importPath+"/", "/internal/")
 	switch {
-	case importPath == "":
-		return fmt.Errorf("%s: without a go.mod, one package cannot import another", at)
 	case name == "main" || strings.HasSuffix(name, "_test"):
 		return fmt.Errorf("%s would have to import package %s, which cannot be imported", at, name)
 	case internal >= 0 && !strings.HasPrefix(from+"/", importPath[:internal]):
