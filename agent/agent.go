@@ -68,7 +68,19 @@ type Send func(context.Context, llm.Request) (llm.Reply, error)
 type Invoke func(context.Context, llm.Call) Result
 
 // A Section is a named part of the system prompt.
-type Section struct{ Name, Text string }
+type Section struct {
+	Name, Text string
+	Off        bool // it is left out
+}
+
+// Badge returns a Feature.Status that shows a word while a feature is on.
+func Badge(word string, on func() bool) func(*ui.Status) {
+	return func(s *ui.Status) {
+		if on() {
+			s.Badges = append(s.Badges, word)
+		}
+	}
+}
 
 // Offer returns a Feature.Tools that adds fixed tools.
 func Offer(tools ...Tool) func(context.Context, *Turn, []Tool) []Tool {
@@ -114,7 +126,7 @@ func (a *Agent) System() string {
 	if a.system == "" {
 		var parts []string
 		for _, section := range a.Sections() {
-			if text := strings.TrimSpace(section.Text); text != "" {
+			if text := strings.TrimSpace(section.Text); text != "" && !section.Off {
 				parts = append(parts, text)
 			}
 		}

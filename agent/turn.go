@@ -34,7 +34,8 @@ type Turn struct {
 	Window int    // the model's, in tokens, once a step has begun
 
 	offered []Tool // in the current step
-	spoke   bool   // text has been streamed, so more needs a gap before it
+	running bool
+	spoke   bool // text has been streamed, so more needs a gap before it
 	failed  sync.Map
 	states  sync.Map
 }
@@ -65,8 +66,9 @@ func (p *Prompt) Attach(name, text string) {
 
 // A Budget counts model calls.
 type Budget struct {
-	Limit int // 0 is none
-	spent atomic.Int64
+	Limit  int     // 0 is none
+	Within *Budget // is spent too
+	spent  atomic.Int64
 }
 
 // ErrStepLimit says that a turn has used up its Budget.
@@ -76,10 +78,13 @@ var ErrStepLimit = errors.New("the turn has reached its limit of steps")
 var ErrCheckpoint = errors.New("context checkpoint")
 
 func (b *Budget) spend() error {
-	if b != nil && b.Limit > 0 && b.spent.Add(1) > int64(b.Limit) {
+	if b == nil {
+		return nil
+	}
+	if b.Limit > 0 && b.spent.Add(1) > int64(b.Limit) {
 		return fmt.Errorf("%w (max_tool_rounds = %d); send another prompt to go on", ErrStepLimit, b.Limit)
 	}
-	return nil
+	return b.Within.spend()
 }
 
 // NewTurn returns a turn of the current session.
@@ -103,7 +108,7 @@ func (t *Turn) Run(ctx context.Context, prompt Prompt) error {
 	if _, err := t.Agent.Model(ctx); err != nil {
 		return err
 	}
-	t.Start = t.Log.Leaf()
+	t.Start, t.running = t.Log.Leaf(), true
 	prompts := []Prompt{prompt}
 	for {
 		for _, p := range prompts {
@@ -156,6 +161,16 @@ func (t *Turn) Add(p Prompt) error {
 		e.Stored = &llm.Message{Role: llm.User, Text: p.Typed + "\n\n" + notStored}
 	}
 	return t.Log.Append(e)
+}
+
+// Running tells a Prompt hook whether the model will answer now, or the prompt only joins the conversation.
+func (t *Turn) Running() bool { return t.running }
+
+// Interject is for Request hooks: it adds stoker's own word to the conversation, and to the request at hand.
+func (t *Turn) Interject(req *llm.Request, text string) error {
+	err := t.Add(Prompt{Text: text})
+	req.Messages = t.Log.Context().Messages
+	return err
 }
 
 func (t *Turn) stop(ctx context.Context) (more bool, err error) {

@@ -3,15 +3,22 @@ package app
 import (
 	"stoker/agent"
 	"stoker/agent/compact"
+	"stoker/agent/goal"
+	"stoker/agent/handshake"
+	"stoker/agent/harness"
 	"stoker/agent/instructions"
+	"stoker/agent/judge"
+	"stoker/agent/limits"
 	"stoker/agent/memory"
 	"stoker/agent/mention"
 	"stoker/agent/problems"
+	"stoker/agent/refine"
 	"stoker/agent/selection"
 	"stoker/agent/subagent"
 	"stoker/agent/symbols"
 	"stoker/agent/todo"
 	"stoker/agent/tools"
+	"stoker/agent/turo"
 	"stoker/agent/undo"
 	"stoker/agent/web"
 )
@@ -21,16 +28,23 @@ import (
 func features(a *agent.Agent, o Options) []agent.Feature {
 	return []agent.Feature{
 		compact.New(a),
+		handshake.New(a),
+		refine.New(a),
+		turo.New(a),
 		instructions.New(a, o.System),
 		tools.New(a),
 		symbols.New(a),
 		web.New(a),
+		todo.New(a),
+		goal.New(a),
+		limits.New(a),
+		judge.New(a),
 		selection.New(a),
 		undo.New(a),
-		todo.New(a),
 		memory.New(a),
 		subagent.New(a),
 		mention.New(a),
 		problems.New(a),
+		harness.New(a),
 	}
 }

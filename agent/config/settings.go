@@ -45,6 +45,12 @@ type Settings struct {
 	MaxToolRounds   int    `toml:"max_tool_rounds" default:"512" project:"safe" help:"steps in a turn; 0 lifts the limit"`
 	Limits          Limits `toml:"limits"`
 
+	Steering   Steering          `toml:"steering"`
+	Efficiency Efficiency        `toml:"efficiency"`
+	Harness    Harness           `toml:"harness"`
+	Presets    map[string]Preset `toml:"presets"`
+	Turo       Turo              `toml:"turo"`
+
 	BangReplies bool   `toml:"bang_replies" help:"the model answers at once to the output of !CMD"`
 	Checks      Checks `toml:"checks"`
 	Docs        Docs   `toml:"docs"`
@@ -88,6 +94,15 @@ type Limits struct {
 	Memory           Tokens        `toml:"memory" default:"2k" help:"the most tokens of memory in the system prompt"`
 	Retries          int           `toml:"retries" default:"4" help:"how often a failed model request is sent again; 0 is never"`
 	RetryDelay       time.Duration `toml:"retry_delay" default:"500ms" help:"the wait before the first retry, which then doubles"`
+	HistoryTurns     int           `toml:"history_turns" help:"the most earlier turns in the context"`
+	HistoryTokens    Tokens        `toml:"history_tokens" help:"the most tokens of earlier turns in the context"`
+	StallTimeout     time.Duration `toml:"stall_timeout" help:"how long a shell command may be silent before you are asked to end it"`
+	Autokill         bool          `toml:"autokill" help:"end a silent command without asking"`
+	IdenticalCalls   int           `toml:"identical_calls" help:"identical calls in a row before the model must answer"`
+	Web              int           `toml:"web" help:"web calls in a turn"`
+	Bash             int           `toml:"bash" help:"shell calls in a turn"`
+	File             int           `toml:"file" help:"file reads in a turn"`
+	Code             int           `toml:"code" help:"code searches in a turn"`
 }
 
 // A Mode says what the agent may do without a question.

@@ -104,3 +104,11 @@ func Cost(u llm.Usage) string {
 	}
 	return "unknown"
 }
+
+// OnOff returns "on" or "off".
+func OnOff(on bool) string {
+	if on {
+		return "on"
+	}
+	return "off"
+}

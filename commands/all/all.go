@@ -12,6 +12,7 @@ import (
 	"stoker/commands/models"
 	"stoker/commands/projectcmd"
 	"stoker/commands/refactoring"
+	"stoker/commands/steering"
 	"stoker/commands/terminal"
 )
 
@@ -26,6 +27,7 @@ func Table(a *app.App) *commands.Table {
 		gitcmd.Group(),
 		models.Group(),
 		terminal.Group(),
+		steering.Group(),
 		assist.Group(),
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"stoker/agent/llm/providers"
 	"stoker/agent/ui"
 	"stoker/commands"
+	"stoker/commands/steering"
 )
 
 // Group returns the commands.
@@ -41,6 +42,7 @@ func Group() commands.Group {
 					Name: "name", Summary: "Show or set how the status line names the model", Help: "`auto` leaves it to the theme. The choice persists.",
 					Params: []commands.Param{{Name: "style", Optional: true, Values: []string{"show", "hide", "abbreviate", "auto"}}}, Run: nameStyle,
 				},
+				steering.ToolCommand(),
 				serverCommands(),
 				hubCommands(),
 			},
