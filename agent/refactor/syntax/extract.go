@@ -57,9 +57,9 @@ func (l *language) Extract(ctx context.Context, src refactor.Source, symbol, fro
 func (r *relocation) prepare(name, from, to string) error {
 	switch {
 	case from == to:
-		return fmt.Errorf("%s is already in %s; name another file", name, r.shown(to))
+		return fmt.Errorf("%s is already in %s; name another file", name, r.src.Name(to))
 	case !r.Handles(from) || !r.Handles(to):
-		return fmt.Errorf("%s and %s must both be %s files", r.shown(from), r.shown(to), r.title)
+		return fmt.Errorf("%s and %s must both be %s files", r.src.Name(from), r.src.Name(to), r.title)
 	}
 	if _, err := r.src.Read(from); err != nil {
 		return err

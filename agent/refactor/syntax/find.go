@@ -65,7 +65,7 @@ func (p *project) one(target refactor.Target) (*symbol, error) {
 	} else if n != nil {
 		return nil, fmt.Errorf("%s: %s is not declared in this project", n.where(), n.text())
 	}
-	return nil, fmt.Errorf("%s: there is no name at this position", p.shown(target.Path))
+	return nil, fmt.Errorf("%s: there is no name at this position", p.src.Name(target.Path))
 }
 
 func (p *project) nameAt(target refactor.Target) *node {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -50,9 +49,9 @@ func (f *file) graft(prefix, body, suffix string, start int) *node {
 }
 
 func (f *file) place(offset int) ui.Place {
-	line, column := change.Position(f.text, offset)
-	text := strings.TrimPrefix(f.text[lineStart(f.text, offset):lineEnd(f.text, offset)], change.BOM)
-	return ui.Place{Path: f.path, Name: f.name, Line: line, Column: column, Text: strings.TrimSpace(text)}
+	place := refactor.Source{}.Place(f.path, f.text, offset, "")
+	place.Name = f.name
+	return place
 }
 
 // where returns a node's position for a message.
@@ -133,13 +132,6 @@ func (p *project) read(path string) string {
 	return text
 }
 
-func (p *project) shown(path string) string {
-	if rel, err := filepath.Rel(p.src.Root, path); err == nil && filepath.IsLocal(rel) {
-		return filepath.ToSlash(rel)
-	}
-	return path
-}
-
 // file returns a file of the project, or nil.
 func (p *project) file(path string) *file {
 	if f := p.files[path]; f != nil || !p.listed[path] {
@@ -149,7 +141,7 @@ func (p *project) file(path string) *file {
 }
 
 func (p *project) add(path, text string) *file {
-	f := &file{path: path, name: p.shown(path), text: text, language: p.language, names: map[string][]*node{}}
+	f := &file{path: path, name: p.src.Name(path), text: text, language: p.language, names: map[string][]*node{}}
 	p.files[path] = f
 	if len(text) > maxFileSize {
 		p.fail(fmt.Errorf("%s is larger than %d MiB; if it is generated, add it to .gitignore", f.name, maxFileSize>>20))

@@ -126,7 +126,7 @@ func (py *python) reflected(str, name *node) value {
 		return py.lookup(name.file.root, text, valueSpace)
 	case str.plays("key", "pair"), str.plays("subscript", "subscript"), oneOf(called, "setdefault"):
 		return value{state: unsure, space: keywordSpace, name: "**"}
-	case str.parent.is("tuple", "list", "set", "argument_list") && called != "print" && readsAttributesByVariable(name.file):
+	case str.parent.is("tuple", "list", "set", "argument_list") && called != "print" && !strings.HasSuffix(str.up("call").child("function").text(), "namedtuple") && readsAttributesByVariable(name.file):
 		return value{state: unsure}
 	}
 	return value{state: outside}

@@ -175,7 +175,7 @@ func (r *renaming) verify(next *project) error {
 				if !ours(member) {
 					return r.clash(member.names[0])
 				}
-				if reason := next.pinned(member); reason != "" && member.owner() != nil {
+				if reason := next.pinned(member); reason != "" && member.owner() != nil && member.owner().kind != literalKind {
 					return fmt.Errorf("%s: %s cannot be called %s: %s", before.where(), r.old, r.name, reason)
 				}
 			}

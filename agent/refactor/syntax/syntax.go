@@ -82,7 +82,20 @@ func (l *language) Handles(path string) bool {
 func (l *language) uses(g grammar.Grammar) bool { return l.grammars[0] == g }
 
 // isStandard reports whether some type of the standard library has a member with this name.
-func (l *language) isStandard(name string) bool { return inList(l.library, name) }
+// Of Python's modules, only those count that the project mentions.
+func (p *project) isStandard(name string) bool {
+	if !p.uses(grammar.Python) {
+		return inList(p.library, name)
+	}
+	text, _ := standard.ReadFile("standard/python.txt")
+	for line := range strings.Lines(string(text)) {
+		module, members, _ := strings.Cut(line, ":")
+		if hasWord(members, name) && (oneOf(module, "builtins io") || slices.ContainsFunc(p.paths, func(path string) bool { return hasWord(p.read(path), module) })) {
+			return true
+		}
+	}
+	return false
+}
 
 // standardType returns the members of a base type from the standard library, if they are on record.
 func (l *language) standardType(base value) (members string, ok bool) {

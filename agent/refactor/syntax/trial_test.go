@@ -156,7 +156,7 @@ func (tr *trial) pick(keep func(*symbol) bool) *symbol {
 		tr.Fatal(err)
 	}
 	paths := slices.DeleteFunc(slices.Clone(p.paths), func(path string) bool {
-		name := p.shown(path)
+		name := p.src.Name(path)
 		return filepath.Ext(path) != tr.extension || strings.Contains(name, "test") || oneOf(strings.Split(name, "/")[0], "docs benches examples build.rs setup.py")
 	})
 	// Files are drawn by their size.

@@ -27,18 +27,21 @@ def run(*command: str) -> str:
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
 
-def python_members() -> set[str]:
+def python_members() -> str:
+    """A line for each module."""
     modules = """builtins argparse array ast asyncio collections collections.abc concurrent.futures configparser contextlib csv
     datetime decimal email.message enum fractions functools hashlib http.client http.server inspect io json logging mmap
     multiprocessing.pool os pathlib queue random re socket sqlite3 ssl string struct subprocess tarfile tempfile threading time
     types unittest unittest.mock urllib.parse urllib.request uuid warnings weakref xml.etree.ElementTree zipfile html.parser cmd"""
-    words: set[str] = set()
+    lines = ""
     for module in map(importlib.import_module, modules.split()):
+        words = {"_asdict", "_replace", "_fields", "_missing_", "_generate_next_value_"} if module is builtins else set()
         for cls in (c for c in vars(module).values() if isinstance(c, type)):
             words.update(name for name in dir(cls) if not name.startswith("_"))
             init = getattr(cls.__init__, "__code__", None)
             words.update(name for name in (init.co_names if init else ()) if name.islower() and not name.startswith("_"))
-    return words | {"_asdict", "_replace", "_fields", "_missing_", "_generate_next_value_"}
+        lines += f"{module.__name__.split('.')[0]}: {' '.join(sorted(words))}\n"
+    return lines
 
 
 def python_classes() -> str:
@@ -66,7 +69,7 @@ def java_members() -> set[str]:
 modules = Path(sys.argv[1])
 docs = Path(run("rustc", "--print", "sysroot").strip()) / "share/doc/rust/html/std"
 write("rust", scan(docs.rglob("*.html"), r'id="(?:method|tymethod|structfield|associatedconstant|associatedtype)\.(\w+)'))
-write("python", python_members())
+(Path(__file__).parent / "python.txt").write_text(python_members())
 (Path(__file__).parent / "python-classes.txt").write_text(python_classes())
 write("python-builtins", [*dir(builtins), "__file__"])
 write("python-modules", (name for name in sys.stdlib_module_names if not name.startswith("_")))
