@@ -46,7 +46,8 @@ func TestPaletteHasEveryCommand(t *testing.T) {
 	entries = slices.DeleteFunc(entries, func(e paletteEntry) bool { return !strings.HasPrefix(e.Command, ownPrefix) })
 	for _, c := range all.Table(nil).Fixed() {
 		if !c.Hidden {
-			entries = append(entries, paletteEntry{Command: "stoker." + c.Name, Category: "Stoker", Title: capital(c.Name) + " – " + c.Summary})
+			// With summaries, typing one command's name would find another first: the palette sorts by the alphabet.
+			entries = append(entries, paletteEntry{Command: "stoker." + c.Name, Category: "Stoker", Title: capital(c.Name)})
 		}
 	}
 	keepFresh(t, "package.json", bytes.Replace(text, manifest.Contributes.Commands, indented(t, entries, "    "), 1))

@@ -33,6 +33,7 @@ func TestVSCode(t *testing.T) {
 		{"other servers' errors", foreignError},
 		{"keyboard", keyboard},
 		{"places and diffs", placesAndDiffs},
+		{"failing test", failingTest},
 		{"hostile text", hostileText},
 		{"long answer", longAnswer},
 		{"failures", failures},
@@ -303,6 +304,15 @@ func placesAndDiffs(w *workbench) {
 	w.see(page(".multiDiffEditor"), "changed here")
 	w.see(page(".multiDiffEditor"), "and there")
 	w.screenshot("changes")
+}
+
+func failingTest(w *workbench) {
+	w.write("tax/tax_test.go", "package tax\n\nimport \"testing\"\n\nfunc TestRate(t *testing.T) {\n\tt.Error(\"the rate is off\")\n}\n")
+	w.palette("Stoker: Test")
+	w.problem("the rate is off")
+	w.see(page(".tab.active"), "tax_test.go")
+	w.see(page(`[id="status.editor.selection"]`), "Ln 6")
+	w.gone(chat(`[aria-label^="Stop"]`), "")
 }
 
 func failures(w *workbench) {

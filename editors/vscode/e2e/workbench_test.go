@@ -130,6 +130,14 @@ func (w *workbench) codeAction(title string) {
 	w.do("point", row, title)
 }
 
+// problem waits for a diagnostic in the Problems panel, and goes to its place.
+func (w *workbench) problem(message string) {
+	w.t.Helper()
+	w.palette("Problems: Focus on Problems View")
+	w.click(page(".markers-panel .monaco-list-row"), message)
+	w.click(page(".part.panel .codicon-panel-close"), "")
+}
+
 // send types a line into the chat.
 func (w *workbench) send(line string) {
 	w.t.Helper()
