@@ -43,7 +43,11 @@ func runShell(ctx context.Context, job agent.Job, args bashArgs) (agent.Result, 
 	}
 	w, output := job.Agent.Workspace, proc.NewExcerpt(job.ResultLimit())
 	live := ui.NewLive(func(text string) { job.Front.Emit(ui.ToolOutput{ID: job.ID, Text: text}) })
-	cmd := proc.Cmd{Argv: proc.Shell(args.Command), Dir: w.Root(), Stdout: io.MultiWriter(output, live), Timeout: timeout}
+	ctx, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	alive := make(pulse, 1)
+	go watchStall(ctx, job, args.Command, alive, end)
+	cmd := proc.Cmd{Argv: proc.Shell(args.Command), Dir: w.Root(), Stdout: io.MultiWriter(output, live, alive), Timeout: timeout}
 	note, err := w.Run(ctx, job.Front, job.Grant.Confine(cmd))
 	text := strings.TrimRight(output.String(), "\n")
 	if note != "" {
@@ -51,6 +55,8 @@ func runShell(ctx context.Context, job agent.Job, args bashArgs) (agent.Result, 
 	}
 	exit, exited := errors.AsType[*proc.ExitError](err)
 	switch {
+	case errors.Is(context.Cause(ctx), errStalled):
+		err = errStalled
 	case exited:
 		err = fmt.Errorf("exit status %d", exit.Code)
 	case errors.Is(err, proc.ErrTimeout):
