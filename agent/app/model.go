@@ -95,7 +95,7 @@ func (a *App) StartOptions() providers.Options {
 	// The stored default is a switch away from the user's file, so that file's address and key stay behind. Later sources beat it.
 	later := map[string]bool{}
 	for _, f := range a.Config.Fields() {
-		later[f.Key] = f.Source != "default" && filepath.Dir(f.Source) != a.Config.Dir
+		later[f.Key] = f.Source != "default" && !f.Own
 	}
 	if o.Provider == "" && o.Model == "" && (later["base_url"] || o.BaseURL == "") {
 		o.Model = s.DefaultModel

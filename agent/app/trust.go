@@ -37,15 +37,7 @@ func DescribeProposal(p config.Proposal) string {
 		lines = append(lines, config.ProjectFile+" sets:")
 	}
 	for _, f := range p.Settings {
-		value := fmt.Sprintf("%+v", f.Value)
-		switch given := f.Value.(type) {
-		case string, []string:
-			value = fmt.Sprintf("%q", given)
-		}
-		if strings.HasSuffix(f.Key, "api_key") {
-			value = "********"
-		}
-		lines = append(lines, strings.TrimSuffix(visible("  "+f.Key+" = "+value)+"  # "+f.Help, "  # "))
+		lines = append(lines, "  "+DescribeSetting(f))
 	}
 	if p.MCP != "" {
 		lines = append(lines, config.MCPFile+" starts or contacts these servers:")
@@ -59,6 +51,19 @@ func DescribeProposal(p config.Proposal) string {
 		}
 	}
 	return strings.Join(lines, "\n")
+}
+
+// DescribeSetting shows, on one line, a value that somebody else proposes.
+func DescribeSetting(f config.Field) string {
+	value := fmt.Sprintf("%+v", f.Value)
+	switch given := f.Value.(type) {
+	case string, []string:
+		value = fmt.Sprintf("%q", given)
+	}
+	if strings.HasSuffix(f.Key, "api_key") {
+		value = "********"
+	}
+	return strings.TrimSuffix(visible(f.Key+" = "+value)+"  # "+f.Help, "  # ")
 }
 
 // visible spells out the characters that do not show.

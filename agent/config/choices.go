@@ -58,12 +58,7 @@ func (c *Config) PersistAll(scope Scope, values map[string]any) error {
 func (c *Config) Append(scope Scope, key, item string) error {
 	return c.persist(scope, func(_ *sources, stored map[string]any) map[string]any {
 		path := strings.Split(key, ".")
-		var found any = stored
-		for _, name := range path {
-			table, _ := found.(map[string]any)
-			found = table[name]
-		}
-		list, _ := found.([]any)
+		list := listAt(stored, path)
 		if slices.Contains(list, any(item)) {
 			return stored
 		}

@@ -53,6 +53,7 @@ type sources struct {
 type resolved struct {
 	settings Settings
 	origins  map[string]string
+	own      map[string]bool
 	proposal Proposal
 }
 
@@ -88,11 +89,12 @@ func Load(in Inputs) (*Config, error) {
 func (c *Config) Get() *Settings { return &c.resolved.Load().settings }
 
 // Fields returns every setting with its value and its source.
-func (c *Config) Fields() []Field {
-	r := c.resolved.Load()
+func (c *Config) Fields() []Field { return c.resolved.Load().fields() }
+
+func (r *resolved) fields() []Field {
 	all := fields(Field{}, reflect.ValueOf(r.settings))
 	for i, f := range all {
-		all[i].Source = cmp.Or(r.origins[f.Key], "default")
+		all[i].Source, all[i].Own = cmp.Or(r.origins[f.Key], defaultLayer), r.own[f.Key]
 	}
 	return all
 }
@@ -148,17 +150,20 @@ func (c *Config) change(edit func(*sources) error) error {
 	return nil
 }
 
+const defaultLayer = "default"
+
 type layer struct {
 	name    string
 	values  map[string]any
 	file    *tomlFile
 	lenient bool
 	project bool
+	own     bool
 }
 
 // layers returns the sources in order; later wins.
 func (s sources) layers() []layer {
-	defaults := layer{name: "default", values: map[string]any{}}
+	defaults := layer{name: defaultLayer, values: map[string]any{}}
 	var variables []layer
 	for _, f := range Fields() {
 		if f.Default != "" {
@@ -170,8 +175,8 @@ func (s sources) layers() []layer {
 	}
 	return slices.Concat([]layer{
 		defaults,
-		{name: s.user.path, values: s.user.values, file: &s.user},
-		{name: "your choice", values: s.choices.User, lenient: true},
+		{name: s.user.path, values: s.user.values, file: &s.user, own: true},
+		{name: "your choice", values: s.choices.User, lenient: true, own: true},
 		{name: "your choice for this project", values: s.choices.Projects[s.Root], lenient: true},
 		{name: s.project.path, values: s.project.values, file: &s.project, project: true},
 		{name: "editor", values: s.Editor, lenient: true},
@@ -182,11 +187,13 @@ func (s sources) layers() []layer {
 }
 
 func (s sources) resolve() (*resolved, error) {
-	r := &resolved{origins: map[string]string{}, proposal: Proposal{MCP: s.mcp, Digest: s.digest(), Trusted: s.trusted}}
+	r := &resolved{origins: map[string]string{}, own: map[string]bool{}, proposal: Proposal{MCP: s.mcp, Digest: s.digest(), Trusted: s.trusted}}
 	for _, l := range s.layers() {
 		m := merger{lenient: l.lenient, admit: func(f Field, old reflect.Value, value any) bool {
-			mode, isMode := value.(Mode)
-			if narrows := isMode && !mode.Wider(Mode(old.String())); l.project && !f.Safe && !narrows {
+			if f.ownOnly && !l.own && l.name != defaultLayer {
+				return false
+			}
+			if l.project && f.needsTrust(old, value) {
 				if f.Value = value; f.appends {
 					all := reflect.ValueOf(value)
 					f.Value = all.Slice(old.Len(), all.Len()).Interface()
@@ -195,7 +202,7 @@ func (s sources) resolve() (*resolved, error) {
 					return false
 				}
 			}
-			r.origins[f.Key] = l.name
+			r.origins[f.Key], r.own[f.Key] = l.name, l.own
 			return true
 		}}
 		err := m.merge(Field{}, nil, reflect.ValueOf(&r.settings).Elem(), l.values)

@@ -14,7 +14,8 @@ import (
 
 // A Field describes one setting, and holds its value where it comes from a Config.
 type Field struct {
-	Key     string // dotted: "permissions.allow"
+	Key     string   // dotted: "permissions.allow"
+	Path    []string // the parts of Key, which may hold dots themselves
 	Help    string
 	Default string
 	Values  []string
@@ -22,8 +23,10 @@ type Field struct {
 	Safe    bool // a project may set it before it is trusted
 	Value   any
 	Source  string
+	Own     bool // Source is the user's file, or their choice for every project
 
 	appends bool
+	ownOnly bool
 }
 
 // TopLevel reports whether the setting has a STOKER_ variable and, unless it is secret, a flag.
@@ -61,6 +64,7 @@ func (f Field) member(field reflect.StructField) Field {
 	m := f.entry(field.Tag.Get("toml"))
 	m.Help, m.Default, m.Values = field.Tag.Get("help"), field.Tag.Get("default"), nil
 	m.Safe = f.Safe || field.Tag.Get("project") == "safe"
+	m.ownOnly = f.ownOnly || field.Tag.Get("project") == "never"
 	m.Secret = f.Secret || field.Tag.Get("secret") == "true"
 	m.appends = field.Tag.Get("merge") == "append"
 	if values := field.Tag.Get("values"); values != "" {
@@ -71,8 +75,14 @@ func (f Field) member(field reflect.StructField) Field {
 
 // entry describes a key of the table that f describes.
 func (f Field) entry(name string) Field {
-	f.Key = strings.TrimPrefix(f.Key+"."+name, ".")
+	f.Key, f.Path = strings.TrimPrefix(f.Key+"."+name, "."), append(slices.Clip(f.Path), name)
 	return f
+}
+
+// needsTrust reports whether a value from somebody else could widen a permission, run a command or move data.
+func (f Field) needsTrust(old reflect.Value, value any) bool {
+	mode, isMode := value.(Mode)
+	return !f.Safe && (!isMode || mode.Wider(Mode(old.String())))
 }
 
 // A mistake is a wrong key or value in one source.

@@ -22,3 +22,10 @@ type Model struct {
 	Free       bool     `toml:"free" help:"it costs nothing"`
 	Efforts    []string `toml:"efforts" values:"none,minimal,low,medium,high,xhigh,max" help:"the reasoning efforts that it takes, from the lowest"`
 }
+
+// M365 says how /login signs in to Microsoft 365 Copilot.
+type M365 struct {
+	ClientID  string `toml:"client_id" help:"the id of your app registration in Microsoft Entra"`
+	Tenant    string `toml:"tenant" default:"organizations" help:"your directory's id or domain, which a single-tenant app needs"`
+	Authority string `toml:"authority" default:"https://login.microsoftonline.com" project:"never" help:"the sign-in service"`
+}

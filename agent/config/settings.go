@@ -15,7 +15,7 @@ import (
 //	help     one line for --help and the reference
 //	default  its default, as it would be typed
 //	values   the words that it may be
-//	project  "safe" if a project may set it before it is trusted
+//	project  "safe" if a project may set it before it is trusted; "never" if neither a project nor an editor may
 //	secret   "true" to mask it, and give it no flag
 //	merge    "append" if each source adds to the list
 //
@@ -33,6 +33,7 @@ type Settings struct {
 	IdleTimeout   time.Duration       `toml:"idle_timeout" default:"5m" help:"how long a model may be silent; 0 waits for ever"`
 	Providers     map[string]Provider `toml:"providers"`
 	Models        map[string]Model    `toml:"models"`
+	M365          M365                `toml:"m365"`
 
 	Mode           Mode        `toml:"mode" default:"ask" values:"plan,ask,accept-edits,workspace-write,auto" help:"what runs without a question"`
 	Permissions    Permissions `toml:"permissions"`
@@ -60,6 +61,8 @@ type Settings struct {
 	Hooks      Hooks                `toml:"hooks"`
 	Disabled   Disabled             `toml:"disabled"`
 
+	Upgrade Upgrade `toml:"upgrade" project:"never"`
+
 	ServeRename bool `toml:"serve_rename" project:"safe" help:"answer the editor's own rename command, beside the language's server"`
 
 	Theme     string `toml:"theme" default:"normal" project:"safe" help:"the terminal's colours"`
@@ -84,6 +87,11 @@ type Docs struct {
 	Rust string `toml:"rust" default:"https://docs.rs" help:"the site with the documentation of crates"`
 	Npm  string `toml:"npm" default:"https://registry.npmjs.org" help:"the npm registry"`
 	PyPI string `toml:"pypi" default:"https://pypi.org" help:"the Python package index"`
+}
+
+// Upgrade says where releases come from.
+type Upgrade struct {
+	Feed string `toml:"feed" help:"the address of the release feed, in place of the one that was built in; a project cannot set it"`
 }
 
 // Limits holds the thresholds of the turn loop and of the features that steer it. 0 lifts a limit.
