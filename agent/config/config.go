@@ -92,7 +92,7 @@ func (c *Config) Get() *Settings { return &c.resolved.Load().settings }
 func (c *Config) Fields() []Field { return c.resolved.Load().fields() }
 
 func (r *resolved) fields() []Field {
-	all := fields(Field{}, reflect.ValueOf(r.settings))
+	all := r.settings.Fields()
 	for i, f := range all {
 		all[i].Source, all[i].Own = cmp.Or(r.origins[f.Key], defaultLayer), r.own[f.Key]
 	}

@@ -38,7 +38,10 @@ func (f Field) TopLevel() bool {
 func (f Field) Variable() string { return "STOKER_" + strings.ToUpper(f.Key) }
 
 // Fields describes every setting, with zero values.
-func Fields() []Field { return fields(Field{}, reflect.ValueOf(Settings{})) }
+func Fields() []Field { return Settings{}.Fields() }
+
+// Fields describes every setting, with its value.
+func (s Settings) Fields() []Field { return fields(Field{}, reflect.ValueOf(s)) }
 
 func fields(f Field, value reflect.Value) []Field {
 	var all []Field

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"stoker/agent/apptest/kit"
 	"stoker/agent/llm/providers"
 	"stoker/commands/all"
 )
@@ -50,7 +51,7 @@ func TestPaletteHasEveryCommand(t *testing.T) {
 			entries = append(entries, paletteEntry{Command: "stoker." + c.Name, Category: "Stoker", Title: capital(c.Name)})
 		}
 	}
-	keepFresh(t, "package.json", bytes.Replace(text, manifest.Contributes.Commands, indented(t, entries, "    "), 1))
+	kit.KeepFresh(t, *update, "package.json", bytes.Replace(text, manifest.Contributes.Commands, indented(t, entries, "    "), 1))
 }
 
 func TestKeyPickerHasEveryProvider(t *testing.T) {
@@ -60,7 +61,7 @@ func TestKeyPickerHasEveryProvider(t *testing.T) {
 			names = append(names, e.Name)
 		}
 	}
-	keepFresh(t, "src/providers.json", append(indented(t, names, ""), '\n'))
+	kit.KeepFresh(t, *update, "src/providers.json", append(indented(t, names, ""), '\n'))
 }
 
 // capital writes a name as a title does. One without a vowel, such as mcp, is an abbreviation.
@@ -80,15 +81,4 @@ func indented(t *testing.T, value any, prefix string) []byte {
 		t.Fatal(err)
 	}
 	return bytes.TrimSpace(out.Bytes())
-}
-
-func keepFresh(t *testing.T, name string, want []byte) {
-	if *update {
-		if err := os.WriteFile(name, want, 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if got, err := os.ReadFile(name); err != nil || !bytes.Equal(got, want) {
-		t.Errorf("editors/vscode/%s is stale; run: go generate ./editors/vscode", name)
-	}
 }
