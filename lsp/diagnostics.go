@@ -4,13 +4,9 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
-	"github.com/aymanbagabas/go-udiff/lcs"
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
@@ -30,20 +26,16 @@ type marks struct {
 	shown      map[string]uri.URI // under which each file's marks were published, by resolved path
 
 	mu    sync.Mutex
-	files map[string]map[string]markedText // by resolved path, then by set
+	files map[string]map[string][]mark // by resolved path, then by set
 	due   map[string]bool
 }
 
-// A markedText is a file as it was when it was diagnosed. Marks are always
-// moved from there, so an undo brings back the ones that had vanished.
-type markedText struct {
-	path, text string
-	marks      []mark
-}
-
+// A mark is a diagnostic in its file as that was when it was diagnosed. Marks are
+// always moved from there, so an undo brings back the ones that had vanished.
 type mark struct {
 	ui.Diagnostic
-	start, end int
+	text string
+	span change.Span
 }
 
 type placedMark struct {
@@ -52,17 +44,20 @@ type placedMark struct {
 }
 
 func newMarks(c *client) *marks {
-	return &marks{client: c, shown: map[string]uri.URI{}, files: map[string]map[string]markedText{}, due: map[string]bool{}}
+	return &marks{client: c, shown: map[string]uri.URI{}, files: map[string]map[string][]mark{}, due: map[string]bool{}}
 }
 
 // replace takes the new diagnostics of one set, and publishes them before it returns.
 func (m *marks) replace(set ui.Diagnostics) {
-	fresh, files := map[string]markedText{}, m.client.shelf()
+	fresh, files := map[string][]mark{}, m.client.shelf()
 	for _, d := range set.Items {
 		if d.Path == "" {
 			continue
 		}
 		file, key := files.get(d.Path), workspace.Resolve(d.Path)
+		if d.Evidence != "" {
+			file = m.client.shownAs(d.Path, d.Evidence)
+		}
 		start, end := file.line(d.Line)
 		if d.Column > 0 {
 			start = file.offset(d.Line, d.Column)
@@ -72,7 +67,7 @@ func (m *marks) replace(set ui.Diagnostics) {
 		} else if d.EndLine > d.Line {
 			_, end = file.line(d.EndLine)
 		}
-		fresh[key] = markedText{d.Path, file.text, append(fresh[key].marks, mark{d, start, max(start, end)})}
+		fresh[key] = append(fresh[key], mark{d, file.text, change.Span{Start: start, End: max(start, end)}})
 	}
 	m.mu.Lock()
 	for key, sets := range m.files {
@@ -85,7 +80,7 @@ func (m *marks) replace(set ui.Diagnostics) {
 	}
 	for key, marked := range fresh {
 		if m.files[key] == nil {
-			m.files[key] = map[string]markedText{}
+			m.files[key] = map[string][]mark{}
 		}
 		m.files[key][set.Set], m.due[key] = marked, true
 	}
@@ -145,17 +140,24 @@ func (m *marks) current(path string) (document uri.URI, placed []placedMark) {
 	m.mu.Lock()
 	sets := maps.Clone(m.files[workspace.Resolve(path)])
 	m.mu.Unlock()
+	trackers := map[string]change.Tracker{} // by the text that was diagnosed
 	for _, name := range slices.Sorted(maps.Keys(sets)) {
-		was := sets[name]
-		document = m.client.uriOf(was.path)
-		file, err := m.client.shown(was.path)
+		spelled := sets[name][0].Path
+		document = m.client.uriOf(spelled)
+		file, err := m.client.shown(spelled)
 		if err != nil {
 			continue
 		}
-		edits := byWords(change.Replace(path, was.text, file.text))
-		for _, mark := range was.marks {
-			if start, end, there := follow(edits, file.text, mark.start, mark.end); there {
-				placed = append(placed, placedMark{mark.wire(file.rangeOf(start, end)), mark.Fixes})
+		for _, mark := range sets[name] {
+			if _, known := trackers[mark.text]; !known {
+				trackers[mark.text] = change.Track(mark.text, file.text)
+			}
+			follow := trackers[mark.text].Loosely
+			if mark.Evidence != "" {
+				follow = trackers[mark.text].Exactly
+			}
+			if now, there := follow(mark.span); there {
+				placed = append(placed, placedMark{mark.wire(file.rangeOf(now.Start, now.End)), mark.Fixes})
 			}
 		}
 	}
@@ -174,59 +176,4 @@ func (m mark) wire(at protocol.Range) protocol.Diagnostic {
 		d.Code = protocol.String(m.Code)
 	}
 	return d
-}
-
-// byWords splits each edit at the words that it keeps, so that a mark among changed lines can be told from them.
-func byWords(f change.File) change.File {
-	fine := change.File{Before: f.Before}
-	for _, e := range f.Edits {
-		old, oldAt := words(f.Before[e.Start:e.End])
-		fresh, freshAt := words(e.New)
-		for _, d := range lcs.DiffLines(old, fresh) {
-			fine.Edits = append(fine.Edits, change.Edit{Start: e.Start + oldAt[d.Start], End: e.Start + oldAt[d.End], New: e.New[freshAt[d.ReplStart]:freshAt[d.ReplEnd]]})
-		}
-	}
-	return fine
-}
-
-// words cuts text into words and single other characters. The offsets have one more entry, for the end.
-func words(text string) (list []string, offsets []int) {
-	at := 0
-	for at < len(text) {
-		size := len(text[at:]) - len(strings.TrimLeftFunc(text[at:], func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }))
-		if size == 0 {
-			_, size = utf8.DecodeRuneInString(text[at:])
-		}
-		list, offsets, at = append(list, text[at:at+size]), append(offsets, at), at+size
-	}
-	return list, append(offsets, at)
-}
-
-// follow returns where the bytes [start, end) stand in after, the text once f is made.
-// They are gone when half of them are, unless they were moved as a whole.
-func follow(f change.File, after string, start, end int) (newStart, newEnd int, there bool) {
-	newStart, newEnd = start, end
-	lost, shift := 0, 0
-	code := change.WithLineEnd(f.Before[start:end], change.LineEnd(after))
-	for _, e := range f.Edits {
-		growth := len(e.New) - (e.End - e.Start)
-		switch {
-		case e.End <= start:
-			newStart, newEnd = newStart+growth, newEnd+growth
-		case e.Start >= end:
-		default:
-			lost += min(e.End, end) - max(e.Start, start)
-			newStart = min(newStart, e.Start+shift)
-			newEnd = max(end, e.End) + shift + growth
-		}
-		shift += growth
-	}
-	if lost == 0 || 2*lost < end-start {
-		return newStart, newEnd, true
-	}
-	if code != "" && strings.Count(after, code) == 1 && strings.Count(f.Before, f.Before[start:end]) == 1 {
-		newStart = strings.Index(after, code)
-		return newStart, newStart + len(code), true
-	}
-	return 0, 0, false
 }

@@ -53,7 +53,7 @@ func (r Repo) Run(ctx context.Context, args ...string) (string, error) {
 func (r Repo) run(ctx context.Context, cmd proc.Cmd, args ...string) (string, error) {
 	// A file monitor is a command that the repository's own settings could name.
 	cmd.Argv = append([]string{"git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false", "-c", "color.ui=never"}, args...)
-	cmd.Dir = r.Dir
+	cmd.Dir, cmd.Tidy = r.Dir, true // a git that is killed outright leaves its locks behind
 	out, err := r.runner.Output(ctx, cmd)
 	if exit, ok := errors.AsType[*proc.ExitError](err); ok {
 		// Conflicts and refusals to commit are explained on stdout.

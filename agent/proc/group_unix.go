@@ -13,9 +13,9 @@ import (
 const grace = 300 * time.Millisecond
 
 // ownGroup starts a new session, so the child cannot read stoker's terminal either.
-func ownGroup() *syscall.SysProcAttr {
+func ownGroup(tidy bool) *syscall.SysProcAttr {
 	attr := &syscall.SysProcAttr{Setsid: true}
-	dieWithParent(attr)
+	dieWithParent(attr, tidy)
 	return attr
 }
 

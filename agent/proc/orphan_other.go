@@ -5,4 +5,4 @@ package proc
 import "syscall"
 
 // dieWithParent does nothing: only Linux can tie a child to its parent.
-func dieWithParent(*syscall.SysProcAttr) {}
+func dieWithParent(*syscall.SysProcAttr, bool) {}

@@ -36,6 +36,8 @@ type Cmd struct {
 	Stdout  io.Writer // nil discards
 	Stderr  io.Writer // nil joins it to Stdout, in order
 	Timeout time.Duration
+	// Tidy lets the child clean up if stoker is killed: it gets SIGTERM, not SIGKILL.
+	Tidy bool
 }
 
 // ErrTimeout says that a child ran past its Timeout and was ended.
@@ -92,7 +94,7 @@ func (r *Runner) Start(ctx context.Context, c Cmd) (*Process, error) {
 		return nil, err
 	}
 	cmd := exec.Command(c.Argv[0], c.Argv[1:]...)
-	cmd.Dir, cmd.SysProcAttr = c.Dir, ownGroup()
+	cmd.Dir, cmd.SysProcAttr = c.Dir, ownGroup(c.Tidy)
 	cmd.Env = slices.Concat(r.Environ(), unattended, c.Env)
 	if c.Dir != "" {
 		cmd.Env = append(cmd.Env, "PWD="+c.Dir)

@@ -159,6 +159,9 @@ type Diagnostic struct {
 	Level     Level  `json:"level"`
 	Code      string `json:"code,omitempty"`
 	Fixes     []Fix  `json:"fixes,omitempty"`
+	// Evidence is the file's text that the position refers to, if that may be an earlier one.
+	// Such a diagnostic stands only while its own code is unchanged.
+	Evidence string `json:"-"`
 }
 
 // A Fix is a quick fix: a title and the slash command that it runs.

@@ -58,6 +58,9 @@ func (h *History) noteShell(ctx context.Context, t *agent.Turn, call llm.Call, n
 	if tool, _ := t.Tool(call.Name); tool.Kind == "bash" && workspace.BatchOf(ctx) != nil {
 		workspace.BatchOf(ctx).RanShell.Store(true)
 		h.record(ctx, change.Set{})
+		if workspace.BatchOf(ctx).ShellEdits {
+			defer h.watchShell(ctx, call)()
+		}
 	}
 	return next(ctx, call)
 }
@@ -71,6 +74,12 @@ func (h *History) Latest(n int) ([]*Record, error) {
 func (h *History) Since(unixMilli int64) ([]*Record, error) {
 	records, err := h.done.top(func(r *Record, _ int) bool { return r.Time >= unixMilli })
 	return slices.DeleteFunc(records, func(r *Record) bool { return r.Session != h.agent.Log().ID() }), err
+}
+
+// Titled returns the records of the batches with a title, from any session, newest first. It looks no further back than a time.
+func (h *History) Titled(title string, unixMilli int64) ([]*Record, error) {
+	records, err := h.done.top(func(r *Record, _ int) bool { return r.Time >= unixMilli })
+	return slices.DeleteFunc(records, func(r *Record) bool { return r.Title != title }), err
 }
 
 // OfBatch returns the record of the context's batch: none, or one.
@@ -158,6 +167,12 @@ type state struct {
 	exists bool
 }
 
+func (s state) changeTo(path string, to state) change.File {
+	f := change.Replace(path, s.text, to.text)
+	f.Create, f.Delete = !s.exists, !to.exists
+	return f
+}
+
 // Opposite returns the change that takes records out of the files as they are now.
 func (h *History) Opposite(records []*Record) (change.Set, error) {
 	w := h.agent.Workspace
@@ -183,9 +198,7 @@ func (h *History) Opposite(records []*Record) (change.Set, error) {
 	slices.Sort(paths)
 	for _, path := range paths {
 		if from, to := now[path], goal[path]; from != to {
-			f := change.Replace(path, from.text, to.text)
-			f.Create, f.Delete = !from.exists, !to.exists
-			set.Files = append(set.Files, f)
+			set.Files = append(set.Files, from.changeTo(path, to))
 		}
 	}
 	return set, nil

@@ -26,6 +26,11 @@ func (w *Workspace) Apply(ctx context.Context, front ui.Frontend, set change.Set
 	if err := ctx.Err(); err != nil {
 		return change.Set{}, err
 	}
+	if batch := BatchOf(ctx); batch != nil && batch.Announce != nil {
+		if err := batch.Announce(set); err != nil {
+			return change.Set{}, err
+		}
+	}
 	// Once begun, a change is finished or taken back, also after a cancel.
 	made, err := w.commit(context.WithoutCancel(ctx), set.Files)
 	if err != nil && len(made) > 0 {

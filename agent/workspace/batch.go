@@ -3,6 +3,8 @@ package workspace
 import (
 	"context"
 	"sync/atomic"
+
+	"stoker/agent/change"
 )
 
 // A Batch groups the changes of one turn or command, which are undone together.
@@ -10,6 +12,10 @@ type Batch struct {
 	Title    string
 	RanShell atomic.Bool // a child ran, and may have changed files too
 	Record   any         // belongs to the function in Workspace.Applied
+	// Announce, if set, is told of each change before it is made, and may refuse it.
+	Announce func(change.Set) error
+	// ShellEdits has the files that a shell line names as its output recorded too.
+	ShellEdits bool
 }
 
 type batchKey struct{}
