@@ -57,6 +57,7 @@ type Setup struct {
 	Binary   string
 	Dir      string
 	Env      []string
+	Flags    []string
 	Continue bool // go on with the latest session
 }
 

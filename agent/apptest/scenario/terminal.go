@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,7 +19,7 @@ func (s Setup) Command(args ...string) *exec.Cmd {
 	if s.Continue {
 		args = append([]string{"--continue"}, args...)
 	}
-	cmd := exec.Command(s.Binary, args...)
+	cmd := exec.Command(s.Binary, slices.Concat(s.Flags, args)...)
 	cmd.Dir, cmd.Env = s.Dir, s.Env
 	return cmd
 }

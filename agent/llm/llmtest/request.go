@@ -5,12 +5,14 @@ import (
 	"encoding/json"
 	"net/http"
 	"strings"
+	"time"
 
 	"stoker/agent/llm"
 )
 
 // A Request is what the server was sent, the same in every wire format.
 type Request struct {
+	Arrived  time.Time // before its body was read
 	Path     string
 	Header   http.Header
 	Body     []byte

@@ -77,6 +77,13 @@ func (s *Server) Requests() []Request {
 	return slices.Clone(s.requests)
 }
 
+// Forget drops the requests so far, which a long test could not hold.
+func (s *Server) Forget() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.requests = nil
+}
+
 // Served returns the total usage of the complete replies.
 func (s *Server) Served() llm.Usage {
 	s.mu.Lock()
@@ -131,11 +138,14 @@ type format interface {
 
 func (s *Server) handler(f format) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
+		arrived := time.Now()
 		body, err := io.ReadAll(r.Body)
 		if err != nil {
 			return
 		}
-		reply := s.next(decode(r, body))
+		request := decode(r, body)
+		request.Arrived = arrived
+		reply := s.next(request)
 		maps.Copy(w.Header(), reply.Header)
 		if reply.Status != 0 {
 			w.WriteHeader(reply.Status)
