@@ -11,6 +11,7 @@ import (
 	"stoker/agent/config"
 	"stoker/agent/llm"
 	"stoker/agent/llm/local"
+	"stoker/agent/llm/m365"
 	"stoker/agent/llm/providers"
 	"stoker/agent/store"
 	"stoker/agent/ui"
@@ -25,7 +26,8 @@ type modelSlot struct {
 	switched modelSwitch
 	client   *providers.Client
 
-	sent atomic.Pointer[SentRequest]
+	sent   atomic.Pointer[SentRequest]
+	warned atomic.Pointer[providers.Client] // the last of which the user was told that it has no tools
 }
 
 // A modelSwitch is the user's /model choice. It holds while the settings name what they named then,
@@ -44,7 +46,9 @@ type SentRequest struct {
 }
 
 // extraProviders returns the providers that have a package of their own.
-func (a *App) extraProviders() []providers.Entry { return nil }
+func (a *App) extraProviders() []providers.Entry {
+	return []providers.Entry{m365.Open(a.Config.StateDir).Entry()}
+}
 
 func namedModel(s *config.Settings) string { return s.Provider + " " + s.Model + " " + s.DefaultModel }
 
@@ -171,9 +175,12 @@ func (a *App) openModel(ctx context.Context) (llm.Provider, error) {
 	return client, nil
 }
 
-// warm has a local model loaded, and says if its window is too small to work well in.
+// warm has a local model loaded, and says what keeps a model from working well.
 func (a *App) warm(ctx context.Context, front ui.Frontend, client *providers.Client) error {
 	const smallWindow = 8 << 10
+	if client.Model().NoTools && a.model.warned.Swap(client) != client {
+		ui.Notify(front, ui.Warning, "%s cannot call tools, so it can neither read nor edit files. Attach what it needs with @PATH or /add.", client.Name())
+	}
 	if !client.Cold() {
 		return nil
 	}

@@ -11,6 +11,7 @@ import (
 
 	"stoker/agent/app"
 	"stoker/agent/config"
+	"stoker/agent/release"
 )
 
 // A commandLine holds the flags that all subcommands share.
@@ -79,7 +80,7 @@ func (c *commandLine) options() (app.Options, error) {
 	if err := config.Check("flag", settings); err != nil {
 		return app.Options{}, app.Misuse("%w", err)
 	}
-	return app.Options{Roots: []string{root}, Getenv: os.Getenv, Flags: settings, System: c.system, Yes: c.yes, Version: currentVersion()}, nil
+	return app.Options{Roots: []string{root}, Getenv: os.Getenv, Flags: settings, System: c.system, Yes: c.yes, Version: release.Version()}, nil
 }
 
 // action marks the point where the arguments have been accepted.
@@ -90,4 +91,4 @@ func (c *commandLine) action(run func(cmd *cobra.Command, args []string) error) 
 	}
 }
 
-func versionLine() string { return fmt.Sprintln("stoker", currentVersion()) }
+func versionLine() string { return fmt.Sprintln("stoker", release.Version()) }

@@ -7,26 +7,12 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"stoker/agent"
 	"stoker/agent/app"
 	"stoker/cmd/internal/ansi"
 )
-
-// version is set when a release is linked.
-var version string
-
-func currentVersion() string {
-	if info, ok := debug.ReadBuildInfo(); ok && version == "" && info.Main.Version != "(devel)" {
-		return info.Main.Version
-	}
-	if version == "" {
-		return "devel"
-	}
-	return version
-}
 
 func main() {
 	// SIGPIPE is caught so that children end too when the reader of stdout has gone.

@@ -9,11 +9,13 @@ import (
 	"stoker/commands/consent"
 	"stoker/commands/conversation"
 	"stoker/commands/gitcmd"
+	"stoker/commands/konfig"
 	"stoker/commands/models"
 	"stoker/commands/projectcmd"
 	"stoker/commands/refactoring"
 	"stoker/commands/steering"
 	"stoker/commands/terminal"
+	"stoker/commands/upgrade"
 )
 
 // Table returns the whole command table. With a nil App it can only list the fixed commands.
@@ -28,6 +30,8 @@ func Table(a *app.App) *commands.Table {
 		models.Group(),
 		terminal.Group(),
 		steering.Group(),
+		konfig.Group(),
+		upgrade.Group(),
 		assist.Group(),
 	})
 }

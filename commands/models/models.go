@@ -67,6 +67,7 @@ func Group() commands.Group {
 			Name: "prompt", Summary: "Show the last request to the model", Help: "`raw` gives the JSON exactly as it was sent.",
 			Params: []commands.Param{{Name: "form", Optional: true, Values: []string{"raw"}}}, Run: prompt,
 		},
+		loginCommand(),
 		{Name: "doctor", Summary: "Show what is set up, what is missing, and the next step", CLI: true, Needs: commands.Anytime, Run: doctor},
 	}}
 }
@@ -119,9 +120,6 @@ func switchTo(ctx context.Context, c *commands.Call, o providers.Options) error 
 	model := client.Model()
 	c.Data = model
 	c.Print("Switched to %s, with a window of %d tokens. The conversation is kept.", client.Name(), model.Window)
-	if model.NoTools {
-		ui.Notify(c.Front, ui.Warning, "This model cannot call tools, so it can neither read nor edit files.")
-	}
 	return nil
 }
 

@@ -164,7 +164,9 @@ func (o Options) status(ctx context.Context, e Entry) Status {
 		s.Detail = strings.TrimPrefix(err.Error(), fmt.Sprintf("%v: %s ", ErrNotSetUp, e.Name))
 		return s
 	} else if e.Token != nil {
-		s.Detail = "signs in with /login"
+		if s.Ready, s.Detail = e.SignedIn(), "signs in with /login"; s.Ready {
+			s.Detail = "signed in"
+		}
 		return s
 	}
 	address, _, _ := o.address(e)

@@ -26,9 +26,10 @@ type Entry struct {
 	Vendor   string // the separator after the vendor in its models' names, for the catalogue
 
 	// For a provider with a format or a sign-in of its own.
-	Format  wire.Format
-	Token   func(context.Context) (string, error) // gives the key for each request
-	NoTools bool
+	Format   wire.Format
+	Token    func(context.Context) (string, error) // gives the key for each request
+	SignedIn func() bool                           // goes with Token
+	NoTools  bool
 }
 
 // A Route adjusts an entry for some of its models.
