@@ -26,6 +26,8 @@ type Command struct {
 	CLI     bool   // it is also "stoker NAME"
 	Prefix  string // a line that starts with this, such as "!", is this command
 	Hidden  bool   // it is left out of palettes and the help, as only code actions send it
+	// Qualified is a second name for a dynamic command, and the one that it is listed by where its Name is taken.
+	Qualified string
 	// Actions returns the code actions at a place. It must be quick, and call no model.
 	Actions func(*app.App, Spot) []Action
 	// Run may be nil if there are Subs.
@@ -138,7 +140,9 @@ func (f Flag) Usage() string {
 }
 
 func find(list []Command, name string) (Command, bool) {
-	i := slices.IndexFunc(list, func(c Command) bool { return c.Name == name || slices.Contains(c.Aliases, name) })
+	i := slices.IndexFunc(list, func(c Command) bool {
+		return c.Name == name || slices.Contains(c.Aliases, name) || name != "" && c.Qualified == name
+	})
 	if i < 0 {
 		return Command{}, false
 	}

@@ -44,16 +44,21 @@ func (t *Table) Fixed() []Command { return slices.Clip(t.fixed) }
 
 // Dynamic returns the commands that come from the user's files and servers.
 func (t *Table) Dynamic() []Command {
-	var list []Command
+	all := t.Fixed()
 	for _, g := range t.groups {
-		if g.Dynamic != nil {
-			list = append(list, inGroup(g.Name, g.Dynamic(t.App))...)
+		if g.Dynamic == nil {
+			continue
+		}
+		for _, c := range inGroup(g.Name, g.Dynamic(t.App)) {
+			if _, taken := find(all, c.Name); taken {
+				c.Name = c.Qualified
+			}
+			if c.Name != "" {
+				all = append(all, c)
+			}
 		}
 	}
-	return slices.DeleteFunc(list, func(c Command) bool {
-		_, taken := find(t.fixed, c.Name)
-		return taken
-	})
+	return all[len(t.fixed):]
 }
 
 // Find returns the command with this name or alias. Its error suggests the nearest.
@@ -179,11 +184,16 @@ func (t *Table) commandIn(line string) (name, rest string) {
 	}
 	if after, slash := strings.CutPrefix(line, "/"); slash {
 		first := strings.Fields(line)[0][1:]
-		if _, fixed := find(t.fixed, first); fixed || !strings.ContainsAny(first, `/\`) && !isFile(t.App, "/"+first) {
+		if _, fixed := find(t.fixed, first); fixed || !strings.ContainsAny(first, `/\`) && (!isFile(t.App, "/"+first) || t.isDynamic(first)) {
 			name, rest = first, after[len(first):]
 		}
 	}
 	return name, rest
+}
+
+func (t *Table) isDynamic(name string) bool {
+	_, ok := find(t.Dynamic(), name)
+	return ok
 }
 
 func isFile(a *app.App, path string) bool {

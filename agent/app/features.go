@@ -6,14 +6,17 @@ import (
 	"stoker/agent/goal"
 	"stoker/agent/handshake"
 	"stoker/agent/harness"
+	"stoker/agent/hooks"
 	"stoker/agent/instructions"
 	"stoker/agent/judge"
 	"stoker/agent/limits"
+	"stoker/agent/mcp"
 	"stoker/agent/memory"
 	"stoker/agent/mention"
 	"stoker/agent/problems"
 	"stoker/agent/refine"
 	"stoker/agent/selection"
+	"stoker/agent/skills"
 	"stoker/agent/subagent"
 	"stoker/agent/symbols"
 	"stoker/agent/todo"
@@ -43,8 +46,11 @@ func features(a *agent.Agent, o Options) []agent.Feature {
 		undo.New(a),
 		memory.New(a),
 		subagent.New(a),
+		skills.New(a),
+		mcp.New(a, o.Version, o.OneShot),
 		mention.New(a),
 		problems.New(a),
+		hooks.New(a),
 		harness.New(a),
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"stoker/commands/basics"
 	"stoker/commands/consent"
 	"stoker/commands/conversation"
+	"stoker/commands/extending"
 	"stoker/commands/gitcmd"
 	"stoker/commands/konfig"
 	"stoker/commands/models"
@@ -29,9 +30,13 @@ func Table(a *app.App) *commands.Table {
 		gitcmd.Group(),
 		models.Group(),
 		terminal.Group(),
+		extending.Group(),
 		steering.Group(),
 		konfig.Group(),
 		upgrade.Group(),
 		assist.Group(),
+		extending.Skills(),
+		extending.Templates(),
+		extending.Prompts(),
 	})
 }

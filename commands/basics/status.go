@@ -8,8 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"stoker/agent"
 	"stoker/agent/config"
 	"stoker/agent/git"
+	"stoker/agent/mcp"
 	"stoker/agent/ui"
 	"stoker/commands"
 )
@@ -36,6 +38,9 @@ func status(ctx context.Context, c *commands.Call) error {
 	}
 	if len(s.Badges) > 0 {
 		rows = append(rows, []string{"on", strings.Join(s.Badges, ", ")})
+	}
+	for _, server := range agent.Find[*mcp.Servers](c.Agent).List() {
+		rows = append(rows, []string{"mcp", server.Name + ": " + server.Summary()})
 	}
 	for _, todo := range s.Todos {
 		rows = append(rows, []string{"todo", "[" + todo.State + "] " + todo.Text})

@@ -9,8 +9,10 @@ import (
 	"runtime"
 	"strings"
 
+	"stoker/agent"
 	"stoker/agent/config"
 	"stoker/agent/llm/local"
+	"stoker/agent/mcp"
 	"stoker/agent/store"
 	"stoker/agent/ui"
 	"stoker/commands"
@@ -28,6 +30,7 @@ func doctor(ctx context.Context, c *commands.Call) error {
 	t.add("ok", "stoker", "%s on %s/%s", c.Version, runtime.GOOS, runtime.GOARCH)
 	t.settings(c)
 	t.models(ctx, c)
+	t.servers(ctx, c)
 	t.programs()
 	c.Front.Emit(t.Table)
 	return nil
@@ -83,6 +86,16 @@ func (t *checkup) models(ctx context.Context, c *commands.Call) {
 		if c.Config.Getenv(name) != "" {
 			t.add("ok", "proxy", "requests go through the one in %s", name)
 			break
+		}
+	}
+}
+
+func (t *checkup) servers(ctx context.Context, c *commands.Call) {
+	for _, s := range agent.Find[*mcp.Servers](c.Agent).Settled(ctx) {
+		if s.State == mcp.Failed || s.State == mcp.Starting {
+			t.add("missing", "mcp "+s.Name, "%s; see /mcp", s.Summary())
+		} else {
+			t.add("ok", "mcp "+s.Name, "%s", s.Summary())
 		}
 	}
 }
