@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"stoker/agent"
+	"stoker/agent/config"
+	"stoker/agent/project"
 	"stoker/agent/ui"
 )
 
@@ -13,6 +15,15 @@ import (
 func (c *Call) Root() string {
 	root, _, _ := c.Workspace.RootOf(c.Where.Path)
 	return cmp.Or(root, c.Workspace.Root())
+}
+
+// Project returns the kind and the checks of the project in a root.
+func (c *Call) Project(root string) project.Project {
+	var configured config.Checks
+	if root == c.Workspace.Root() { // it holds the settings
+		configured = c.Config.Get().Checks
+	}
+	return project.Detect(c.Workspace, root, configured)
 }
 
 // NoteUnsaved passes the gate's note, which is written for the model, on to the user.

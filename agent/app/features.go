@@ -15,6 +15,7 @@ import (
 	"stoker/agent/mention"
 	"stoker/agent/problems"
 	"stoker/agent/refine"
+	"stoker/agent/review"
 	"stoker/agent/selection"
 	"stoker/agent/skills"
 	"stoker/agent/subagent"
@@ -50,6 +51,7 @@ func features(a *agent.Agent, o Options) []agent.Feature {
 		mcp.New(a, o.Version, o.OneShot),
 		mention.New(a),
 		problems.New(a),
+		review.New(a),
 		hooks.New(a),
 		harness.New(a),
 	}

@@ -37,3 +37,14 @@ func (r Repo) Status(ctx context.Context, paths ...string) ([]Entry, error) {
 	}
 	return entries, nil
 }
+
+// Committed returns a file's text in the last commit, as a checkout would write it.
+func (r Repo) Committed(ctx context.Context, path string) (string, error) {
+	return r.Run(ctx, "cat-file", "--filters", "HEAD:"+Repo{Dir: r.Top}.name(path))
+}
+
+// Ignores reports whether git ignores a file.
+func (r Repo) Ignores(ctx context.Context, path string) bool {
+	_, err := r.Run(ctx, "check-ignore", "--quiet", "--", path)
+	return err == nil
+}

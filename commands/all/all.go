@@ -14,6 +14,7 @@ import (
 	"stoker/commands/models"
 	"stoker/commands/projectcmd"
 	"stoker/commands/refactoring"
+	"stoker/commands/reviewcmd"
 	"stoker/commands/steering"
 	"stoker/commands/terminal"
 	"stoker/commands/upgrade"
@@ -28,6 +29,7 @@ func Table(a *app.App) *commands.Table {
 		conversation.Group(),
 		projectcmd.Group(),
 		gitcmd.Group(),
+		reviewcmd.Group(),
 		models.Group(),
 		terminal.Group(),
 		extending.Group(),

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"stoker/agent/config"
 	"stoker/agent/proc"
 	"stoker/agent/project"
 	"stoker/agent/ui"
@@ -36,18 +35,10 @@ func checkCommands() []commands.Command {
 	}
 }
 
-func detect(c *commands.Call, root string) project.Project {
-	var configured config.Checks
-	if root == c.Workspace.Root() { // it holds the settings
-		configured = c.Config.Get().Checks
-	}
-	return project.Detect(c.Workspace, root, configured)
-}
-
 // check runs the checks of one stage and shows their output, or runs them all and shows only that of failures.
 func check(ctx context.Context, c *commands.Call, stage project.Stage) ([]project.Result, error) {
 	c.OfferTrust(ctx, c.Front)
-	p := detect(c, c.Root())
+	p := c.Project(c.Root())
 	checks := p.Checks
 	if stage != "" {
 		checks = p.Stage(stage)

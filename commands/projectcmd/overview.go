@@ -144,7 +144,7 @@ func initialise(ctx context.Context, c *commands.Call) error {
 	if err != nil {
 		return err
 	}
-	p := detect(c, root)
+	p := c.Project(root)
 	readme, _ := w.Read(filepath.Join(root, "README.md")) // without one, the folder gives the name
 	first, _, _ := strings.Cut(change.Plain(readme), "\n")
 	title, titled := strings.CutPrefix(first, "# ")

@@ -68,7 +68,7 @@ func showDocs(ctx context.Context, c *commands.Call) error {
 		"python": func() (string, error) { return web.PyPIPackage(ctx, sites.PyPI, name) },
 	}
 	languages := c.Args("lang")
-	for _, kind := range detect(c, c.Root()).Kinds {
+	for _, kind := range c.Project(c.Root()).Kinds {
 		if !c.Has("lang") && kind != project.Make {
 			languages = append(languages, strings.ToLower(string(kind)))
 		}
