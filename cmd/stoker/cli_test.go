@@ -98,6 +98,16 @@ func TestWrongUsage(t *testing.T) {
 	}
 }
 
+func TestOtherAgentsSpellings(t *testing.T) {
+	t.Parallel()
+	p, root := newProject(t, say("Hi.")), t.TempDir()
+	p.Env = append(p.Env, "STOKER_ROOT="+root, "XAI_API_KEY=dummy", `XAI_PROVIDER_OPTIONS={"temperature": 0.25}`, "CUSTOM_PROVIDER_OPTIONS=warm")
+	p.expect(0, "", "run", "--backend", "xai", "--continue-session", "hi")
+	contains(t, string(p.model.Requests()[0].Body), `"temperature":0.25`, root)
+	_, stderr := p.expect(1, "", "run", "hi")
+	contains(t, stderr, "CUSTOM_PROVIDER_OPTIONS must be a JSON object")
+}
+
 func TestJSONAndOut(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, call("write", map[string]any{"path": "a.txt", "content": "a"}), say("Wrote <a>."), say("Again."))

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -28,7 +29,7 @@ func flagName(f config.Field) string { return strings.ReplaceAll(f.Key, "_", "-"
 func (c *commandLine) addFlags(root *cobra.Command) {
 	flags := root.PersistentFlags()
 	c.flags = flags
-	flags.StringVar(&c.rootDir, "root", ".", "the project's folder")
+	flags.StringVar(&c.rootDir, "root", cmp.Or(os.Getenv("STOKER_ROOT"), "."), "the project's folder; also STOKER_ROOT")
 	flags.BoolVar(&c.latest, "continue", false, "go on with this folder's latest session")
 	flags.StringVar(&c.resume, "resume", "", "go on with the session of this name, number or id")
 	flags.BoolVar(&c.fork, "fork", false, "with --continue or --resume, go on in a copy")
@@ -39,10 +40,7 @@ func (c *commandLine) addFlags(root *cobra.Command) {
 	flags.BoolVar(&c.yes, "yes", false, "use the mode auto, and confirm previews")
 	root.MarkFlagsMutuallyExclusive("continue", "resume", "new")
 	root.SetGlobalNormalizationFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-		if name == "continue-session" {
-			name = "continue"
-		}
-		return pflag.NormalizedName(name)
+		return pflag.NormalizedName(cmp.Or(map[string]string{"continue-session": "continue", "backend": "provider"}[name], name))
 	})
 	for _, f := range config.Fields() {
 		if !f.TopLevel() || f.Secret {

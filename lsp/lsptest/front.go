@@ -1,6 +1,7 @@
 package lsptest
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
@@ -24,7 +25,7 @@ func Process(cmd *exec.Cmd) func(io.Reader, io.Writer) error {
 			_, _ = io.Copy(stdin, in)
 			_ = stdin.Close()
 		}()
-		cmd.Stdout, cmd.Stderr = out, os.Stderr
+		cmd.Stdout, cmd.Stderr = out, cmp.Or[io.Writer](cmd.Stderr, os.Stderr)
 		return cmd.Run()
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+
 	"stoker/agent/llm"
 	"stoker/agent/llm/catalog"
 	"stoker/agent/llm/local"
@@ -26,6 +28,11 @@ func (c *Client) endpoint(ctx context.Context, session string) (wire.Endpoint, e
 		var err error
 		if to.Key, err = c.entry.Token(ctx); err != nil {
 			return to, err
+		}
+	}
+	if name := strings.ToUpper(c.entry.Name) + "_PROVIDER_OPTIONS"; c.options.getenv(name) != "" {
+		if err := json.Unmarshal([]byte(c.options.getenv(name)), &to.Options); err != nil {
+			return to, fmt.Errorf(`%s must be a JSON object, such as {"temperature": 0}: %w`, name, err)
 		}
 	}
 	to.Header.Set("User-Agent", "stoker/"+cmp.Or(c.options.Version, "dev"))

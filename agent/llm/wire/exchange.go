@@ -100,6 +100,9 @@ func (x *exchange) patched(envelope io.Reader) ([]byte, error) {
 			x.patch[name] = value
 		}
 	}
+	for name, value := range x.Options {
+		x.patch[name] = value
+	}
 	return marshal(x.patch)
 }
 

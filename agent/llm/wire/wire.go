@@ -19,13 +19,14 @@ type Format func(ctx context.Context, to Endpoint, req Request, onDelta func(llm
 
 // An Endpoint says where a request goes.
 type Endpoint struct {
-	Client *http.Client
-	URL    string // the base, without a final slash
-	Key    string
-	Header http.Header
-	Idle   time.Duration // the longest silence; 0 waits for ever
-	Warmup time.Duration // added to Idle until the reply begins
-	Sent   func([]byte)  // if set, is shown each request's body
+	Client  *http.Client
+	URL     string // the base, without a final slash
+	Key     string
+	Header  http.Header
+	Options map[string]jsontext.Value // members that the user adds to each body
+	Idle    time.Duration             // the longest silence; 0 waits for ever
+	Warmup  time.Duration             // added to Idle until the reply begins
+	Sent    func([]byte)              // if set, is shown each request's body
 }
 
 // A Request is an llm.Request made ready for one model.
