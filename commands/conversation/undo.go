@@ -129,11 +129,11 @@ func showConflict(c *commands.Call, err error, advice string) error {
 }
 
 // tellModel keeps the conversation true to the files.
-func tellModel(c *commands.Call, format string, made change.Set) error {
+func tellModel(c *commands.Call, format string, made change.Set, more ...any) error {
 	if len(made.Files) == 0 || len(c.Log().Context().Messages) == 0 {
 		return nil
 	}
-	return c.NewTurn(c.Front).Add(agent.Prompt{Text: fmt.Sprintf(format, names(c, made))})
+	return c.NewTurn(c.Front).Add(agent.Prompt{Text: fmt.Sprintf(format, append([]any{names(c, made)}, more...)...)})
 }
 
 func redo(ctx context.Context, c *commands.Call) error {
@@ -182,10 +182,17 @@ func reviewChanges(ctx context.Context, c *commands.Call) error {
 	if err != nil {
 		return err
 	}
-	if len(made.Files) == 0 {
+	if dismissed {
 		c.Front.Emit(ui.Text{Text: ui.Output(ui.Diff{Title: "Kept:", Files: files}), Plain: true})
 		return nil
 	}
+	if len(made.Files) == 0 {
+		c.Print("Kept the edits to %s.", names(c, set))
+		return nil
+	}
 	c.Print("Reverted the rejected hunks in %s. /redo restores them.", names(c, made))
+	if answer.Reason != "" {
+		return tellModel(c, "The user has reverted some of your edits to %s. Their reason: %s", made, answer.Reason)
+	}
 	return tellModel(c, "The user has reverted some of your edits to %s.", made)
 }
