@@ -77,7 +77,7 @@ func (s *soak) respond(r llmtest.Request) llmtest.Reply {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if r.Last().Role == llm.Result && r.Last().Text == "pong" {
+	if r.Last().Role == llm.Result && strings.HasPrefix(r.Last().Text, "pong") {
 		s.tally["MCP calls answered"]++
 	}
 	if len(s.pending) == 0 {
