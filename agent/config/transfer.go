@@ -67,8 +67,10 @@ func (c *Config) Compare(table map[string]any) ([]Change, error) {
 		return nil, err
 	}
 	var changes []Change
+	known := r.fields() // a new entry of a table is a change even if it is 0
 	compare := merger{admit: func(f Field, old reflect.Value, value any) bool {
-		differs := !reflect.DeepEqual(old.Interface(), value) && value != "" // an empty text is no choice
+		isNew := !slices.ContainsFunc(known, func(k Field) bool { return k.Key == f.Key })
+		differs := (isNew || !reflect.DeepEqual(old.Interface(), value)) && value != "" // an empty text is no choice
 		if f.appends {
 			added := newItems(reflect.ValueOf(value), old.Len())
 			value, differs = added.Interface(), added.Len() > 0

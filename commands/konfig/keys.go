@@ -31,7 +31,7 @@ func newSieve(settings []config.Field, variables []string) sieve {
 		// In an address: a user's name, a value in the query or the fragment, or a UUID in the path.
 		credentials: regexp.MustCompile(`(?i)://[^/\s]*[^/\s$]@|://\S*[?&#][^=\s]+=[^$&\s]|://\S*[?#][^=&\s]+(?:\s|$)|://\S*/[0-9a-f]{8}-[0-9a-f-]{27}`),
 		named: regexp.MustCompile(`(?i)` + word + `["']?=["']?[^$\s"'*]|-` + word + `:? +["']?[^$\s"'*-]|` + word + `":\s*"[^$]|` +
-			`\b(?:bearer|basic) +[\w+/.=-]{8}|authorization: *(?:\w+ +)?[\w+/.=-]+(?:["']|$)|\s(?:-u|--user) +["']?[^\s:]+:[^$\s]|\b(?:sk|pk|ghp|gho|github_pat|glpat|xox\w|hf|gsk|xai)[-_][\w-]{12}`),
+			`\bbearer +[\w+/.=-]{8}|authorization: *(?:\w+ +)?[\w+/.=-]+(?:["']|$)|\s(?:-u|--user) +["']?[^\s:]+:[^$\s]|\b(?:sk|pk|ghp|gho|github_pat|glpat|xox\w|hf|gsk|xai)[-_][\w-]{12}`),
 		opaque: regexp.MustCompile(`[A-Za-z0-9]{20,}`),
 	}
 	for _, f := range settings {
