@@ -37,6 +37,7 @@ type server struct {
 	ended  chan struct{}
 	stale  chan struct{} // a list has changed
 	warned atomic.Bool   // the user knows that it is slow to start
+	wanted atomic.Bool   // it is new or has been used since its session was last renewed, so renewing cannot spin
 	calls  sync.Map      // a func(string) for each progress token
 
 	mu       sync.Mutex
@@ -52,6 +53,7 @@ func newServer(a *agent.Agent, version, name string, s spec) *server {
 		agent: a, version: version, spec: s, now: Server{Name: name, Target: s.target(), State: Idle},
 		ended: make(chan struct{}), stale: make(chan struct{}, 1), moved: make(chan struct{}),
 	}
+	server.wanted.Store(true)
 	server.ctx, server.stop = context.WithCancel(context.Background())
 	if s.Disabled {
 		server.now.State = Disabled
@@ -127,7 +129,6 @@ func (s *server) run() {
 	defer close(s.ended)
 	version := handshakeVersion
 	for {
-		began := time.Now()
 		err := s.serve(version)
 		_, rejected := errors.AsType[*jsonrpc.Error](err)
 		switch wasReady := s.snapshot().State == Ready; {
@@ -136,7 +137,7 @@ func (s *server) run() {
 			return
 		case rejected && !wasReady && version != "":
 			version = "" // the SDK's latest
-		case errors.Is(err, sdk.ErrSessionMissing) && wasReady && time.Since(began) > farewell:
+		case errors.Is(err, sdk.ErrSessionMissing) && wasReady && s.wanted.Swap(false):
 			s.update(func() { s.now.State = Starting; s.bePatient() })
 		default:
 			problem, name := s.mask.Replace(err.Error()), s.snapshot().Name
@@ -311,6 +312,8 @@ func request[T any](ctx context.Context, s *server, send func(context.Context, *
 		ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("the MCP server %s gave no answer within %v (mcp.call_timeout)", s.snapshot().Name, limit))
 		defer cancel()
 	}
+	s.wanted.Store(true)
+	defer s.wanted.Store(true)
 	var session *sdk.ClientSession
 	var mask *strings.Replacer
 	for range 2 { // a server that has forgotten the session did nothing, so the request can go again
