@@ -83,7 +83,7 @@ func decode(text string) (d document, err error) {
 
 // folders maps each part of the settings folder that a konfig carries to the pattern of its files.
 func folders() map[string]string {
-	return map[string]string{theme.Folder(""): "*.toml", harness.Folder(""): "*.md", "prompts": "**/*.md", "skills": "*/**/*"}
+	return map[string]string{theme.Folder(""): "*.toml", harness.Folder(""): "*.md", "prompts": "**/*.md", "commands": "**/*.md", "skills": "*/**/*"}
 }
 
 // carried reports whether a konfig may hold a file of this name, which means the same on every system.

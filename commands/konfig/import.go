@@ -47,7 +47,6 @@ func importFile(ctx context.Context, c *commands.Call) error {
 	if err := writeFiles(p.files, func() error { return c.Config.Adopt(p.settings) }); err != nil {
 		return fmt.Errorf("nothing was imported: %w", err)
 	}
-	c.Front.Emit(ui.Request{Action: ui.Reload})
 	c.Print("Imported %s and %s.", ui.Count(len(p.settings), "setting"), ui.Count(len(p.files), "file"))
 	if len(doc.LeftOut) > 0 {
 		c.Print("The export left these for you to set: %s.", ui.OneLine(strings.Join(doc.LeftOut, ", "), 2000))
@@ -57,7 +56,10 @@ func importFile(ctx context.Context, c *commands.Call) error {
 			c.Print("Here, %s also comes from %s, which goes first.", f.Key, f.Source)
 		}
 	}
-	return nil
+	if len(p.files) == 0 {
+		return nil
+	}
+	return c.Invoke(ctx, "/reload")
 }
 
 // confirm shows the plan. As with a project's settings, --yes gives no trust.
