@@ -81,7 +81,7 @@ func (e *enhancer) takeBack(ctx context.Context) error {
 	}
 	ctx = context.WithoutCancel(ctx)
 	// From here on the files do not hold the whole fix, whatever a kill leaves of it.
-	e.Attempt.Made, e.baseline = false, nil
+	e.Attempt.Made = false
 	if err := cmp.Or(e.save(), e.recordIntent(ctx)); err != nil {
 		return err
 	}
@@ -102,6 +102,14 @@ func (e *enhancer) takeBack(ctx context.Context) error {
 			return err
 		}
 		back.Files = append(back.Files, set.Files...)
+	}
+	for _, f := range back.Files {
+		if entries, _ := e.repo.Status(ctx, f.Path); f.Delete && entries != nil && entries[0].Code == " A" {
+			// A commit that was killed has left its intent to add the file.
+			if _, err := e.repo.Run(ctx, "rm", "--cached", "--quiet", "--", ":(literal)"+f.Path); err != nil {
+				return err
+			}
+		}
 	}
 	if _, err := e.Workspace.Apply(workspace.Unrecorded(ctx), e.Front, back); err != nil {
 		return err

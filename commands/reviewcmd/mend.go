@@ -149,6 +149,7 @@ func (e *enhancer) verifyAndCommit(ctx context.Context) (result, error) {
 		return result{}, err
 	}
 	if worse := project.Regressions(e.Attempt.Before, after); len(worse) > 0 {
+		e.baseline = nil // the user may have broken them meanwhile
 		ui.Notify(e.Front, ui.Warning, "%s:\n%s", worse[0].Line, cmp.Or(worse[0].Output, string(worse[0].Outcome)))
 		return result{failed, "taken back, as the checks got worse: " + lines(worse)}, nil
 	}

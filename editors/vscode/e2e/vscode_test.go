@@ -33,6 +33,7 @@ func TestVSCode(t *testing.T) {
 		{"other servers' errors", foreignError},
 		{"keyboard", keyboard},
 		{"places and diffs", placesAndDiffs},
+		{"finding", finding},
 		{"failing test", failingTest},
 		{"hostile text", hostileText},
 		{"long answer", longAnswer},
