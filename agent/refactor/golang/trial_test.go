@@ -21,7 +21,7 @@ import (
 //
 //	go test ./agent/refactor/golang -run Trial -v -timeout 1h -trial.full
 var (
-	full = flag.Bool("trial.full", false, "run 240 renames, and extracts until 96 went through, over four modules each")
+	full = flag.Bool("trial.full", false, "run 240 renames and 100 extracts, over four modules each")
 	seed = flag.Uint64("trial.seed", 1, "the seed of the trials")
 )
 
@@ -233,25 +233,29 @@ func TestTrialExtract(t *testing.T) {
 			return complaints
 		}
 		known := vet()
-		// Most declarations cannot leave their package. Refusals are quick, so it goes on until enough have moved.
-		for done := 0; done < size(4, 24) && tally["refused"] < 400; {
+		// Most declarations cannot leave their package, so each turn may draw several. Refusals are quick.
+		const draws = 8
+		for turn, refused := 0, 0; turn < size(4, 25); {
 			from := pick(random, files)
 			d := pick(random, from.decls())
 			if len(d.names) == 0 || d.receiver != "" || d.names[0] == "_" || from.isTest() && random.IntN(4) > 0 {
 				continue
 			}
-			within, to := done%2 == 0, destination(w, from, files, done, random)
+			within, to := turn%2 == 0, destination(w, from, files, turn, random)
 			symbol := pick(random, d.names)
 			label := fmt.Sprintf("%s from %s to %s", symbol, w.src.Name(from.path), w.src.Name(to))
 			result, err := Language{}.Extract(t.Context(), w.src, symbol, from.path, to)
 			if err != nil {
-				tally["refused"]++
+				tally["refused to move to another package"]++
+				if refused++; refused == draws {
+					turn, refused = turn+1, 0
+				}
 				if t.Log(strings.ReplaceAll(err.Error(), "\n", "")); within || strings.Contains(err.Error(), "would not compile") && !strings.Contains(err.Error(), "declared") {
 					t.Errorf("%s: should not be refused like this", label)
 				}
 				continue
 			}
-			done++
+			turn, refused = turn+1, 0
 			tally[map[bool]string{true: "moved within its package", false: "moved to another package"}[within]]++
 			undo := write(t, result.Set)
 			if added := slices.DeleteFunc(vet(), func(line string) bool { return slices.Contains(known, line) }); len(added) > 0 {

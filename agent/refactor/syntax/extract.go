@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"stoker/agent/change"
 	"stoker/agent/refactor"
+	"stoker/agent/refactor/grammar"
 )
 
 // A relocation moves some statements from one file to another.
@@ -51,7 +53,18 @@ func (l *language) Extract(ctx context.Context, src refactor.Source, symbol, fro
 	if err != nil {
 		return refactor.Result{}, err
 	}
-	return r.finish(fmt.Sprintf("Move %s from %s to %s", r.sym.name, r.from.name, r.to.name))
+	return r.conclude(fmt.Sprintf("Move %s from %s to %s", r.sym.name, r.from.name, r.to.name))
+}
+
+// conclude returns the change set, unless the modules could no longer load.
+func (r *relocation) conclude(title string) (refactor.Result, error) {
+	result, err := r.finish(title)
+	if ts, ok := r.dialect.(*typescript); ok && err == nil && r.from != r.to {
+		if err := ts.checkLoading(r, r.after(result.Set.Files)); err != nil {
+			return refactor.Result{}, err
+		}
+	}
+	return result, err
 }
 
 func (r *relocation) prepare(name, from, to string) error {
@@ -279,6 +292,9 @@ func inNamespaces(statement *node, text string) string {
 func (r *relocation) sayWhatIsLeft() {
 	if r.to.created {
 		var preamble string
+		if r.uses(grammar.C) && isHeader(r.to) {
+			preamble = "#pragma once\n\n"
+		}
 		for _, n := range r.from.root.items() {
 			if n.is("package_declaration") {
 				preamble += n.text() + "\n\n"
@@ -290,7 +306,7 @@ func (r *relocation) sayWhatIsLeft() {
 	}
 	var names, users []string
 	for _, n := range r.needs() {
-		if n.meaning.sym != nil && n.meaning.sym.file() == r.from && !r.moves(n.meaning.sym.names[0]) {
+		if n.meaning.sym != nil && n.meaning.sym.file() == r.from && !r.moves(n.meaning.sym.names[0]) && !r.seenElsewhere(n.meaning.sym) {
 			names = append(names, n.name)
 		}
 	}
@@ -303,7 +319,15 @@ func (r *relocation) sayWhatIsLeft() {
 	if len(names) > 0 {
 		r.note("Left to do: %s uses %s from %s; make them visible in %s.", r.sym.name, strings.Join(names, ", "), r.from.name, r.to.name)
 	}
-	if len(users) > 0 {
+	if len(users) > 0 && !r.seenElsewhere(r.sym) {
 		r.note("Left to do: make %s visible in %s.", r.sym.name, strings.Join(users, ", "))
 	}
+}
+
+// seenElsewhere reports whether a symbol of the source stays visible across the two files: in Java through their package, in C through a header.
+func (r *relocation) seenElsewhere(sym *symbol) bool {
+	if r.uses(grammar.Java) {
+		return filepath.Dir(r.from.path) == filepath.Dir(r.to.path)
+	}
+	return slices.ContainsFunc(r.family(sym).members, func(other *symbol) bool { return other.file() != r.from && isHeader(other.file()) })
 }

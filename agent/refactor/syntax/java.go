@@ -97,6 +97,21 @@ func (j *java) declareVariable(n, name, typed *node, assigned func() value) {
 
 func javaPackage(f *file) string { return f.root.first("package_declaration").item(-1).text() }
 
+// javaName returns a type's name as an import spells it.
+func javaName(sym *symbol) string {
+	if outer := sym.owner(); outer != nil {
+		return javaName(outer) + "." + sym.name
+	}
+	return strings.TrimPrefix(javaPackage(sym.file())+"."+sym.name, ".")
+}
+
+// importsStatically reports whether a name's file has a static import of just that name.
+func importsStatically(name *node) bool {
+	return name.file.root.find(func(n *node) bool {
+		return n.is("import_declaration") && n.has("static") && n.item(0).child("name").text() == name.text()
+	}) != nil
+}
+
 // inPackage finds a top-level type.
 func (j *java) inPackage(pkg, name string) *symbol {
 	for _, f := range j.mentioning(name) {

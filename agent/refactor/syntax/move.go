@@ -42,7 +42,7 @@ func (l *language) Move(ctx context.Context, src refactor.Source, method refacto
 	if err != nil {
 		return refactor.Result{}, err
 	}
-	return m.finish(fmt.Sprintf("Move %s%s%s to %s", m.source.name, l.separator, m.sym.name, m.target.name))
+	return m.conclude(fmt.Sprintf("Move %s%s%s to %s", m.source.name, l.separator, m.sym.name, m.target.name))
 }
 
 func (m *methodMove) find(method, to refactor.Target) (err error) {
@@ -144,6 +144,9 @@ func (m *methodMove) updateCalls() error {
 		static := m.sym.decl.find(func(k *node) bool { return hasWord(k.text(), "static") && k.field == "" }) != nil || isDecorated(m.sym.decl, "staticmethod classmethod")
 		switch {
 		case n.declares != nil:
+		case n.up("import_declaration") != nil:
+			m.rewrite(receiver, javaName(m.target))
+		case m.uses(grammar.Java) && !selected && importsStatically(n):
 		case m.moves(n) && (!selected || oneOf(receiver.text(), "self Self this cls")):
 		case selected && of.sym != nil && (!of.instance || static && oneOf(receiver.text(), "self this")) && slices.Contains(certain, n):
 			if err := m.nameTarget(n, span{receiver.start, receiver.end}, ""); err != nil {

@@ -182,12 +182,30 @@ func (p *plan) drop(entry *node) {
 	}
 }
 
+// unwrap turns Rust's "a::{b}" into "a::b" where b is all that stays of a list, and reports whether that is so.
+func (p *plan) unwrap(list *node, done map[*node]bool) bool {
+	kept := slices.DeleteFunc(listed(list), func(e *node) bool { return p.dropped[e] })
+	if !list.is("use_list") || len(kept) != 1 || strings.HasPrefix(kept[0].text(), "self") || list.find((*node).isComment) != nil {
+		return false
+	}
+	if !done[list] {
+		done[list] = true
+		p.replace(list.file, span{list.start, kept[0].start}, "")
+		p.replace(list.file, span{kept[0].end, list.end}, "")
+	}
+	return true
+}
+
 func (p *plan) writeDrops() {
+	unwrapped := map[*node]bool{}
 	for _, entry := range inOrder(slices.Collect(maps.Keys(p.dropped))) {
 		f, entries := entry.file, listed(entry.parent)
 		s := span{entry.start, entry.end}
 		if len(entries) == 0 {
 			p.dropStatement(entry)
+			continue
+		}
+		if p.unwrap(entry.parent, unwrapped) {
 			continue
 		}
 		comma := entry.sibling(1)
@@ -293,11 +311,16 @@ func (p *plan) finish(title string) (refactor.Result, error) {
 
 // joinDeletions trims deletions that overlap, and moves insertions out of them.
 func joinDeletions(edits []change.Edit) []change.Edit {
+	// A word such as "export " stays next to its declaration, below any lines that are added there.
+	rank := func(e change.Edit) int { return len(e.New) - len(strings.TrimSuffix(e.New, " ")) }
 	slices.SortStableFunc(edits, func(a, b change.Edit) int {
 		if a.Start != b.Start {
 			return a.Start - b.Start
 		}
-		return a.End - b.End
+		if a.End != b.End {
+			return a.End - b.End
+		}
+		return rank(a) - rank(b)
 	})
 	deleted := 0
 	for i, e := range edits {

@@ -104,7 +104,13 @@ func (l *language) load(ctx context.Context, src refactor.Source, also ...string
 
 // after returns the project as it would be once files are changed.
 func (p *project) after(files []change.File) *project {
-	next := p.project(p.ctx, p.src, p.all, slices.Concat(p.paths, change.Set{Files: files}.Paths())...)
+	all := slices.Concat(p.all, p.paths, change.Set{Files: files}.Paths())
+	for _, f := range files {
+		if f.Delete {
+			all = slices.DeleteFunc(all, func(path string) bool { return path == f.Path })
+		}
+	}
+	next := p.project(p.ctx, p.src, all)
 	for path, text := range p.texts {
 		next.texts[path] = text
 	}

@@ -264,7 +264,9 @@ func (py *python) lookup(at *node, name string, _ space) value {
 
 func (py *python) resolve(n *node) value {
 	switch parent := n.parent; {
-	case n.plays("attribute", "attribute"), parent.is("member_type"), parent.is("dotted_name") && n != parent.kids[0]:
+	case n.plays("attribute", "attribute"):
+		return py.narrowed(n, py.member(py.typeOf(n.receiver()), n.text()), testedByIsinstance)
+	case parent.is("member_type"), parent.is("dotted_name") && n != parent.kids[0]:
 		return py.member(py.typeOf(n.receiver()), n.text())
 	case n.plays("name", "keyword_argument"):
 		return py.keyword(n)

@@ -115,12 +115,12 @@ func (py *python) reflected(str, name *node) value {
 	case text != name.text():
 	case oneOf(holder, "__slots__ __match_args__"):
 		return py.member(found(str.up("class_definition").child("name").symbol()), text)
-	case oneOf(called, "getattr setattr hasattr delattr object") && str == str.parent.item(1):
+	case oneOf(called, "getattr setattr hasattr delattr object __setattr__ __getattribute__ __delattr__") && str == str.parent.item(1):
 		if v := py.member(py.typeOf(str.parent.item(0)), text); v.decided() {
 			return v
 		}
 		return value{state: unsure}
-	case oneOf(called, "attrgetter methodcaller"), strings.HasSuffix(str.parent.child("value").text(), "__dict__"):
+	case oneOf(called, "attrgetter methodcaller __setattr__ __getattribute__ __delattr__"), strings.HasSuffix(str.parent.child("value").text(), "__dict__"):
 		return value{state: unsure}
 	case oneOf(str.parent.child("value").text(), "globals() vars()"):
 		return py.lookup(name.file.root, text, valueSpace)
@@ -230,10 +230,25 @@ func (py *python) pinned(sym *symbol) string {
 	case sym.owner() != nil && hasWord(sym.owner().decl.child("superclasses").text(), "TypedDict"):
 		return "it is the key of a dictionary"
 	}
+	if at := py.formattedByName(sym); at != nil {
+		return "a template reads it by name through " + at.text() + "() at " + at.where()
+	}
 	if at := py.computedName(sym); at != nil {
 		return "its name may be computed at " + at.where()
 	}
 	return py.overridesLibrary(sym, sym.kind == functionKind && isDecorated(sym.decl, "override"))
+}
+
+// formattedByName finds the call that hands a module's names to a template that has the symbol's, as in "{name}".format(**globals()).
+func (py *python) formattedByName(sym *symbol) *node {
+	f := sym.file()
+	if sym.scope != f.top || !strings.Contains(f.text, "{"+sym.name) && !strings.Contains(f.text, "%("+sym.name+")") {
+		return nil
+	}
+	calls := slices.Concat(f.names["globals"], f.names["locals"], f.names["vars"])
+	return nth(calls, slices.IndexFunc(calls, func(n *node) bool {
+		return n.plays("function", "call") && (n.text() == "globals" || n.scope() == f.top)
+	}))
 }
 
 // asName returns a use of sym at n.

@@ -108,6 +108,9 @@ func (py *python) movable(r *relocation) error {
 			return fmt.Errorf("%s: %s is bound inside another statement", statement.where(), r.sym.name)
 		}
 	}
+	if at := py.formattedByName(r.sym); at != nil {
+		return fmt.Errorf("%s: a template reads %s by name through %s()", at.where(), r.sym.name, at.text())
+	}
 	used := []string{r.sym.name}
 	for _, n := range r.needs() {
 		used = append(used, n.name)

@@ -3,7 +3,6 @@ package syntax
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -30,7 +29,18 @@ func (l *language) Rename(ctx context.Context, src refactor.Source, target refac
 	if err := r.edit(); err != nil {
 		return refactor.Result{}, err
 	}
+	moves, err := r.namesakes()
+	if err != nil {
+		return refactor.Result{}, err
+	}
+	// The edit for a doubt needs its file to stay where it is.
+	if slices.ContainsFunc(doubtful, func(n *node) bool { return moves[n.file.path] != "" }) {
+		return refactor.Result{}, fmt.Errorf("%s: this may or may not be %s, whose file would move; rename it by hand", doubtful[0].where(), r.old)
+	}
 	result, err := r.finish(fmt.Sprintf("Rename %s to %s", r.old, newName))
+	if err == nil {
+		err = r.moveFiles(&result.Set, moves)
+	}
 	if err == nil {
 		err = r.verify(p.after(result.Set.Files))
 	}
@@ -43,7 +53,6 @@ func (l *language) Rename(ctx context.Context, src refactor.Source, target refac
 			result.Doubtful = append(result.Doubtful, refactor.Doubt{Place: n.file.place(n.start), Before: n.file.text, Edit: edit})
 		}
 	}
-	r.moveJavaFile(&result)
 	return result, nil
 }
 
@@ -193,22 +202,4 @@ func (r *renaming) verify(next *project) error {
 		return captured
 	}
 	return next.err
-}
-
-// moveJavaFile renames the file of a class that it is named after, as Java demands.
-func (r *renaming) moveJavaFile(result *refactor.Result) {
-	sym := r.family.members[0]
-	from := sym.file()
-	if !r.uses(grammar.Java) || sym.scope != from.top || filepath.Base(from.path) != r.old+".java" {
-		return
-	}
-	to := filepath.Join(filepath.Dir(from.path), r.name+".java")
-	if r.listed[to] || slices.ContainsFunc(result.Doubtful, func(d refactor.Doubt) bool { return d.Place.Path == from.path }) {
-		result.Notes = append(result.Notes, fmt.Sprintf("Left to do: rename %s to %s.", from.name, filepath.Base(to)))
-		return
-	}
-	i := slices.Index(result.Set.Paths(), from.path)
-	moved := change.Creation(to, result.Set.Files[i].After())
-	result.Set.Files[i] = change.Creation(from.path, from.text).Invert()
-	result.Set.Files = append(result.Set.Files, moved)
 }

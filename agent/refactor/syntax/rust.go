@@ -287,6 +287,10 @@ func (rs *rust) spaceOf(n *node) space {
 }
 
 func (rs *rust) kin(a, b *symbol) kinship {
+	// Several crates may declare one file as their module.
+	if a.kind == moduleKind && b.kind == moduleKind && rs.contents(a) == rs.contents(b) {
+		return same
+	}
 	first, second := a.owner(), b.owner()
 	// Two inherent impl blocks give a type the same method only under different conditions.
 	if first != nil && second != nil && first.kind == implKind && second.kind == implKind && len(first.bases)+len(second.bases) == 0 {
@@ -306,8 +310,8 @@ func (rs *rust) kin(a, b *symbol) kinship {
 func (rs *rust) pinned(sym *symbol) string {
 	attributes := attributesOf(sym.decl)
 	switch owner := sym.owner(); {
-	case sym.kind == moduleKind && sym.members == nil:
-		return "a module is named after its file"
+	case sym.kind == moduleKind && sym.members == nil && len(rs.modulePaths(sym)) == 0:
+		return "its file is not in the project"
 	case sym.name == "main" && sym.kind == functionKind && sym.scope == sym.file().top && rs.declaration(sym.file()) == nil:
 		return "it is the entry point of the program"
 	case sym.decl.parent.parent.is("foreign_mod_item"), strings.Contains(attributes, "no_mangle"):

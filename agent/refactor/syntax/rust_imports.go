@@ -223,14 +223,11 @@ func (rs *rust) provide(p *plan, use *node, sym *symbol) error {
 
 // attach makes a file a module of the crate, declaring it and its parents if need be.
 func (rs *rust) attach(r *relocation, f *file, crate *scope) error {
-	if f.top == crate {
-		return nil
-	}
-	if rs.declaration(f) != nil || !f.created && oneOf(filepath.Base(f.path), "lib.rs main.rs") {
+	if rs.declaration(f) != nil || !f.created && oneOf(filepath.Base(f.path), "lib.rs main.rs") || f.top == crate {
 		if rs.crateOf(f.top) != crate {
 			return fmt.Errorf("%s belongs to another crate than %s", f.name, r.from.name)
 		}
-		return nil
+		return rs.compiledAlike(r, f)
 	}
 	name, folder, root := moduleName(f.path), filepath.Dir(f.path), crate.node.file
 	if filepath.Base(f.path) == "mod.rs" {
@@ -258,13 +255,13 @@ func (rs *rust) attach(r *relocation, f *file, crate *scope) error {
 			return err
 		}
 	}
-	if other := parent.top.get(name, typeSpace); other != nil {
+	if other := parent.top.get(name, typeSpace); other != nil && (other.kind != importKind || rs.inScope(parent.top, name, typeSpace, map[*scope]bool{}).decided()) {
 		return fmt.Errorf("%s: the name %s is taken; choose another file", other.names[0].where(), name)
 	}
 	rs.declaring[f] = &symbol{name: name, kind: moduleKind, scope: parent.top}
 	lead := ""
-	if own := rs.declaration(r.from); own != nil && f == r.to {
-		lead = conditionsOf(own)
+	if f == r.to {
+		lead = strings.Join(rs.moduleConditions(r.from.top), "")
 	}
 	if parent != root {
 		lead += "pub(crate) "

@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -278,4 +279,31 @@ func (rs *rust) library(name string) *file {
 		}
 	}
 	return rs.file(rs.crates[name])
+}
+
+// moduleConditions returns the #[cfg] lines under which a module and those around it are compiled.
+func (rs *rust) moduleConditions(module *scope) (lines []string) {
+	for ; module != nil; module = rs.super(module) {
+		if sym := rs.moduleSymbol(module); sym != nil && sym.decl != nil {
+			lines = slices.AppendSeq(lines, strings.Lines(conditionsOf(sym)))
+		}
+	}
+	return lines
+}
+
+// compiledAlike refuses a file, the target or a module around it, that is left out of builds that have the moved code, or the reverse.
+func (rs *rust) compiledAlike(r *relocation, f *file) error {
+	source, target := rs.moduleConditions(r.from.top), rs.moduleConditions(f.top)
+	own := conditions(r.statements[0])
+	for _, line := range target {
+		if !slices.Contains(source, line) && !strings.Contains(own, line) {
+			return fmt.Errorf("%s is compiled only under %s, unlike %s; name another file", f.name, strings.TrimSpace(line), r.sym.name)
+		}
+	}
+	for _, line := range source {
+		if f == r.to && r.whole && !slices.Contains(target, line) && !strings.Contains(own, line) {
+			return fmt.Errorf("%s is compiled only under %s, unlike %s; name a new file", r.sym.name, strings.TrimSpace(line), f.name)
+		}
+	}
+	return nil
 }

@@ -247,6 +247,10 @@ func (rs *rust) inferCall(n *node) value {
 		return builtin("Option", of.args...)
 	case oneOf(method, "iter iter_mut into_iter rev filter skip peekable cloned copied drain") && len(of.args) == 1 && oneOf(of.name, "Vec VecDeque slice Iterator"):
 		return builtin("Iterator", of.args...)
+	case oneOf(method, "values values_mut into_values") && len(of.args) == 2 && oneOf(of.name, "HashMap BTreeMap"):
+		return builtin("Iterator", of.args[1])
+	case oneOf(method, "get get_mut remove") && len(of.args) == 2 && oneOf(of.name, "HashMap BTreeMap"):
+		return builtin("Option", of.args[1])
 	case oneOf(method, "len to_string as_bytes as_str trim chars bytes to_vec"):
 		return builtin(method)
 	}

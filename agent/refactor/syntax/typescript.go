@@ -56,7 +56,15 @@ func (ts *typescript) bind(n *node) {
 		if n.is("mapped_type_clause") {
 			open(n.parent)
 		}
-		ts.extend(n.scope().declare(n.item(0), n, genericKind, typeSpace, 0), n.child("constraint").item(0))
+		s := n.scope()
+		// An inferred type belongs to the conditional type whose pattern holds it.
+		for test := n; n.is("infer_type") && test != nil; test = test.parent {
+			if test.plays("right", "conditional_type") {
+				s = test.parent.opens
+				break
+			}
+		}
+		ts.extend(s.declare(n.item(0), n, genericKind, typeSpace, 0), n.child("constraint").item(0))
 	case "index_signature":
 		open(n).declare(name, n, parameterKind, valueSpace, 0)
 	case "object_type":
@@ -282,8 +290,16 @@ func (ts *typescript) bindAssignment(n *node) {
 	switch object := left.child("object"); {
 	case left.is("object_pattern", "array_pattern"):
 		left.walk(func(part *node) {
+			field := func(space) value {
+				if part.up("object_pattern") != left {
+					return value{state: unsure}
+				}
+				return ts.member(ts.typeOf(right), part.text(), fieldSpace)
+			}
 			if part.is("shorthand_property_identifier_pattern") {
-				part.split(func(space) value { return value{state: unsure} })
+				part.split(field)
+			} else if part.is("property_identifier") && part.plays("key", "pair_pattern") {
+				part.link = field
 			}
 		})
 	case left.text() == "module.exports" || oneOf(object.text(), "exports module.exports"):

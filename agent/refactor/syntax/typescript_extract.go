@@ -37,16 +37,12 @@ func (ts *typescript) repair(r *relocation) error {
 	if react := r.from.top.get("React", valueSpace); jsx != nil && react != nil {
 		needs = append(needs, &need{name: "React", binding: react, meaning: ts.follow(react, anySpace)})
 	}
-	var urgent, fromSource *need // values of the source that the moved code needs: as it loads, and at all
+	usesSource := false
 	for _, n := range needs {
 		if err := ts.carry(r, n, s); err != nil {
 			return err
 		}
-		if n.binding != nil && n.binding.kind != importKind && slices.ContainsFunc(n.uses, isValueUse) {
-			if fromSource = n; slices.ContainsFunc(n.uses, isEager) {
-				urgent = n
-			}
-		}
+		usesSource = usesSource || n.binding != nil && n.binding.kind != importKind && slices.ContainsFunc(n.uses, isValueUse)
 	}
 	if !r.whole {
 		return nil
@@ -55,12 +51,7 @@ func (ts *typescript) repair(r *relocation) error {
 	if i := slices.IndexFunc(back, isAssigned); i >= 0 {
 		return fmt.Errorf("%s: %s is assigned here, which an importer cannot do", back[i].where(), r.sym.name)
 	}
-	if slices.ContainsFunc(back, isValueUse) && fromSource != nil {
-		hoisted := r.sym.kind == functionKind
-		if urgent != nil || s.common || slices.ContainsFunc(back, isEager) && !hoisted {
-			return fmt.Errorf("%s: %s needs %s, so %s and %s would import each other as they load; move %s first",
-				fromSource.uses[0].where(), r.sym.name, fromSource.name, r.from.name, r.to.name, fromSource.name)
-		}
+	if slices.ContainsFunc(back, isValueUse) && usesSource {
 		r.note("%s and %s now import each other.", r.from.name, r.to.name)
 	}
 	return ts.redirect(r, back, s)

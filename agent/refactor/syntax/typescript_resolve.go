@@ -35,7 +35,7 @@ func (ts *typescript) resolve(n *node) value {
 	case n.is("statement_identifier"), parent.is("required_parameter", "optional_parameter") && n.field == "name":
 		return value{state: outside}
 	case n.plays("property", "member_expression", "nested_identifier"), n.plays("name", "nested_type_identifier"):
-		return ts.member(ts.typeOf(n.receiver()), n.text(), keySpace(n))
+		return ts.narrowed(n, ts.member(ts.typeOf(n.receiver()), n.text(), keySpace(n)), testedByInstanceof)
 	case parent.is("jsx_attribute"):
 		return ts.member(ts.parameterOf(ts.typeOf(parent.parent.child("name")), 0), n.text(), fieldSpace)
 	case n.is("private_property_identifier"):

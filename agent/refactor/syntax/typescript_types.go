@@ -86,8 +86,12 @@ func awaited(v value) value {
 }
 
 func (ts *typescript) either(options ...*node) value {
+	return union(ts.typesOf(slices.DeleteFunc(options, func(n *node) bool { return oneOf(n.text(), "null undefined void") || n.is("literal_type") })))
+}
+
+func union(options []value) value {
 	var types []value
-	for _, v := range ts.typesOf(slices.DeleteFunc(options, func(n *node) bool { return oneOf(n.text(), "null undefined void") || n.is("literal_type") })) {
+	for _, v := range options {
 		types = append(types, alternatives(v)...)
 	}
 	if v := agree(types); v.decided() || !slices.ContainsFunc(types, func(v value) bool { return v.sym != nil }) {
@@ -119,9 +123,25 @@ func (ts *typescript) unionMember(of value, name string, in space) value {
 func (ts *typescript) typeFor(literal *symbol) value {
 	options := slices.Clone(alternatives(ts.expected(literal.decl)))
 	if len(options) > 1 {
-		options = slices.DeleteFunc(options, func(v value) bool { return v.state == outside || v.sym != nil && !ts.covers(v.sym, literal, false) })
+		options = slices.DeleteFunc(options, func(v value) bool {
+			return v.state == outside || v.sym != nil && (!ts.covers(v.sym, literal, false) || ts.hasOtherTag(v.sym, literal))
+		})
 	}
-	return agree(options)
+	if v := agree(options); v.decided() || len(options) == 0 || slices.ContainsFunc(options, func(v value) bool { return v.sym == nil }) {
+		return v
+	}
+	// Whichever it is, it has what they all inherit.
+	shared := &symbol{kind: interfaceKind, decl: literal.decl}
+	ancestors, _ := ts.ancestry(options[0].sym)
+	for _, ancestor := range ancestors {
+		if !slices.ContainsFunc(options, func(v value) bool {
+			own, _ := ts.ancestry(v.sym)
+			return !slices.Contains(own, ancestor)
+		}) {
+			shared.bases = append(shared.bases, func() value { return found(ancestor) })
+		}
+	}
+	return found(shared).instantiated()
 }
 
 func (ts *typescript) inferGeneric(n *node) value {
@@ -206,6 +226,15 @@ func (ts *typescript) parameterOf(callee value, index int) value {
 	if callee.state == outside && (callee.vendor || callee.instance) {
 		return callee
 	}
+	if overloads := signatures(callee.sym); len(overloads) > 0 {
+		var types []*node
+		for _, signature := range overloads {
+			if parameter := signature.child("parameters").item(index); parameter != nil {
+				types = append(types, parameter.child("type"))
+			}
+		}
+		return ts.either(types...)
+	}
 	if callee.sym == nil || callee.sym.kind != functionKind || len(callee.sym.names) > 1 {
 		return callee.opaque()
 	}
@@ -214,6 +243,20 @@ func (ts *typescript) parameterOf(callee value, index int) value {
 		return ts.typeOf(typed).instantiated()
 	}
 	return ts.passed(function, index)
+}
+
+// signatures returns the overloads of a function, or the ways to call an interface.
+func signatures(sym *symbol) (list []*node) {
+	if sym == nil || sym.kind != functionKind && sym.kind != interfaceKind {
+		return nil
+	}
+	for _, name := range sym.names {
+		if name.parent.is("function_signature", "method_signature") && len(sym.names) > 1 {
+			list = append(list, name.parent)
+		}
+		list = append(list, name.parent.first("interface_body").filter(func(k *node) bool { return k.is("call_signature") })...)
+	}
+	return list
 }
 
 // passed returns the type of a parameter that has none written, from where its function stands.
@@ -285,91 +328,4 @@ func (ts *typescript) expected(n *node) value {
 		return value{state: unsure}
 	}
 	return value{}
-}
-
-func (ts *typescript) kin(a, b *symbol) kinship {
-	first, second := a.owner(), b.owner()
-	switch {
-	case first == nil || second == nil:
-		if first == second && isGlobal(a) && isGlobal(b) {
-			return same
-		}
-		return unrelated
-	case a.space&fieldSpace == 0 || isPrivate(a) || isPrivate(b) || first.kind == typeKind && second.kind == typeKind:
-		return unrelated
-	case ts.mayPass(first, second) || ts.mayPass(second, first):
-		return lookalike
-	}
-	return unrelated
-}
-
-func isPrivate(member *symbol) bool {
-	return oneOf(member.decl.first("accessibility_modifier").text(), "private protected")
-}
-
-// mayPass reports whether a value of one type could be used as another, as types are compared by their members.
-func (ts *typescript) mayPass(given, wanted *symbol) bool {
-	if given.kind == literalKind {
-		if v := given.bases[0](); v.sym != nil && v.sym.kind != genericKind && len(v.sym.bases) == 0 && v.sym.members != nil && v.sym != wanted {
-			// It has a type of its own, which is compared in its place.
-			return false
-		}
-		// An object may stand for a part of a type, or be spread into one.
-		if given.decl.has("spread_element") || ts.covers(wanted, given, false) {
-			return true
-		}
-	}
-	return ts.covers(given, wanted, true)
-}
-
-// covers reports whether a type has all the members of another.
-func (ts *typescript) covers(t, other *symbol, requiredOnly bool) bool {
-	for name, members := range other.members.names {
-		if optional := members[0].decl.has("?"); !(optional && requiredOnly) && ts.inherited(found(t), name, memberSpace).sym == nil {
-			return false
-		}
-	}
-	return true
-}
-
-func (ts *typescript) pinned(sym *symbol) string {
-	owner := sym.owner()
-	switch {
-	case owner == nil && sym.scope.node.parent.is("ambient_declaration"):
-		return "it describes something that is declared elsewhere"
-	case owner == nil || sym.space&fieldSpace == 0:
-		return ""
-	case oneOf(sym.name, "constructor toString toJSON valueOf then prototype"):
-		return "JavaScript gives this name a meaning"
-	case owner.kind == literalKind:
-		leaves := !owner.decl.parent.is("variable_declarator", "as_expression", "export_statement") || ts.isStandard(sym.name)
-		if f := ts.family(sym); leaves && !slices.ContainsFunc(slices.Concat(f.members, f.rivals), func(m *symbol) bool { return m.owner().kind != literalKind }) {
-			return "the object has no declared type, and its keys may matter where it goes"
-		}
-		return ""
-	case owner.kind == interfaceKind && ts.mimicsLibrary(sym):
-		return "its type may describe one of the standard library's"
-	case owner.decl.is("enum_declaration"):
-		return ""
-	}
-	return ts.overridesLibrary(sym, sym.decl.has("override_modifier"))
-}
-
-// mimicsLibrary reports whether a method stands in an interface that a Map, say, may satisfy.
-func (ts *typescript) mimicsLibrary(sym *symbol) bool {
-	for name := range sym.scope.names {
-		if !ts.isStandard(name) {
-			return false
-		}
-	}
-	return (sym.kind == functionKind || sym.typed.item(0).is("function_type")) && len(ts.family(sym).members) == 1
-}
-
-// suspects takes in the exports of modules that are reached in ways that were not followed.
-func (ts *typescript) suspects(n *node, m value, sym *symbol) (suspect, judged bool) {
-	if sym.owner() != nil || m.state == loose || sym.scope != sym.file().top || n.parent.is("ERROR") {
-		return false, false
-	}
-	return m.state == untyped && !ts.isStandard(sym.name) && sym.file().exports.get(sym.name, anySpace) != nil &&
-		!slices.ContainsFunc(ts.declared(sym.name), func(s *symbol) bool { return s.owner() != nil }), true
 }
