@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -43,7 +44,7 @@ func (l *language) Extract(ctx context.Context, src refactor.Source, symbol, fro
 		return refactor.Result{}, err
 	}
 	if mender, ok := p.dialect.(repairer); ok {
-		err = mender.repair(r)
+		err = cmp.Or(r.hidesNothing(r.sym), mender.repair(r))
 	} else {
 		r.sayWhatIsLeft()
 	}
@@ -177,7 +178,7 @@ func (r *relocation) remaining(name string) []*node {
 func (r *relocation) present(n *need) (bool, error) {
 	theirs := r.to.top.get(n.name, anySpace)
 	if theirs == nil {
-		return false, nil
+		return false, r.hidesNothing(n.binding)
 	}
 	v := r.follow(theirs, anySpace)
 	switch {
@@ -187,6 +188,22 @@ func (r *relocation) present(n *need) (bool, error) {
 		return false, nil
 	}
 	return false, fmt.Errorf("%s: %s uses %s, which means something else in %s", theirs.names[0].where(), r.sym.name, n.name, r.to.name)
+}
+
+// hidesNothing fails if the target uses the name of one of the source's symbols or imports for something else, such as a built-in.
+func (r *relocation) hidesNothing(binding *symbol) error {
+	if binding == nil || r.to.top.get(binding.name, binding.space) != nil {
+		return nil
+	}
+	ours := r.follow(binding, anySpace).sym
+	for _, use := range r.to.names[binding.name] {
+		// A wildcard may well bring the same thing from outside the project.
+		m := r.meaning(use)
+		if r.isFree(use) && !use.is(quoted) && m.decided() && use.scope().module() == r.to.top && (m.sym != ours || ours == nil && len(r.to.top.globs) == 0) {
+			return fmt.Errorf("%s: this %s would come to mean the one of %s", use.where(), binding.name, r.from.name)
+		}
+	}
+	return nil
 }
 
 // origin spells out where an import comes from, to compare two of them.

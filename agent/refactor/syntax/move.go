@@ -34,6 +34,7 @@ func (l *language) Move(ctx context.Context, src refactor.Source, method refacto
 	}
 	if err == nil {
 		m.nameUnserved()
+		m.nameWholeUses()
 		err = m.updateCalls()
 	}
 	if err == nil {
@@ -113,7 +114,7 @@ func (m *methodMove) nameUnserved() {
 		}
 		member, receiver := m.meaning(n).sym, n.receiver()
 		selected := n.sibling(-1).is(".", "::", "->", "optional_chain")
-		own := selected && (oneOf(receiver.text(), "self Self this cls super super()") || receiverClass(receiver) == m.source)
+		own := selected && (oneOf(receiver.text(), "self Self this cls super super()") && !m.typeOf(receiver).isModule() || receiverClass(receiver) == m.source)
 		implicit := !selected && n.declares == nil && member != nil && member.owner() != nil && (m.uses(grammar.Java) || m.uses(grammar.C)) &&
 			!n.is("field_identifier") && m.inherited(found(m.source), n.text(), member.space).sym == member
 		if member != nil && member.kind == genericKind && !m.moves(member.names[0]) {
@@ -127,6 +128,18 @@ func (m *methodMove) nameUnserved() {
 			use = n.file.text[receiver.start:n.end]
 		}
 		m.note("%s: %s has nothing for %s.", n.where(), m.target.name, use)
+	}
+}
+
+// nameWholeUses lists where the method passes on, returns or builds its own object, whose type changes.
+func (m *methodMove) nameWholeUses() {
+	for _, statement := range m.statements {
+		statement.walk(func(n *node) {
+			if len(n.kids) == 0 && n.named && oneOf(n.text(), "self Self this cls") && n.declares == nil && !n.isComment() && !strings.Contains(n.kind, "string") &&
+				!n.sibling(1).is(".", "::", "->", "optional_chain") && !n.parent.is("self_parameter") {
+				m.note("%s: %s will stand for %s instead of %s.", n.where(), n.text(), m.target.name, m.source.name)
+			}
+		})
 	}
 }
 
@@ -169,8 +182,22 @@ func (m *methodMove) updateCalls() error {
 
 // nameTarget writes the new type's name before a call, and imports it if need be.
 func (m *methodMove) nameTarget(call *node, s span, separator string) error {
-	m.replace(call.file, s, m.target.name+separator)
 	old := call.receiver()
+	// In a macro a path is just tokens, and imports do not reach where it is expanded.
+	if rs, ok := m.dialect.(*rust); ok && call.parent.is("token_tree", "token_repetition") && old.sibling(-1).is("::") {
+		for old.sibling(-1).is("::") && old.sibling(-2) != nil {
+			old = old.sibling(-2)
+		}
+		home := m.target.scope.module()
+		path := rs.reach(m.plan, home, call.scope().module())
+		if old.text() == "$crate" || rs.crateOf(call.scope()) != rs.crateOf(home) {
+			path = old.text() + strings.TrimPrefix(path, "crate")
+		}
+		rs.expose(m.plan, m.target, call.scope().module())
+		m.replace(call.file, span{old.start, s.end}, path+"::"+m.target.name)
+		return nil
+	}
+	m.replace(call.file, s, m.target.name+separator)
 	if binding := call.file.top.get(old.text(), anySpace); binding != nil && binding.kind == importKind && !m.moves(call) && visibility(itemOf(binding.decl)) == "" &&
 		!slices.ContainsFunc(call.file.names[old.text()], func(n *node) bool { return n.declares != binding && n.sibling(2).text() != m.sym.name }) {
 		if m.uses(grammar.Rust) {

@@ -303,7 +303,12 @@ func (py *python) keyword(n *node) value {
 	switch {
 	case function == nil:
 		return undecided
-	case callee.state == outside && oneOf(callee.name, "partial partialmethod replace _replace evolve"):
+	case called == "_replace" && callee.sym == nil:
+		if v := py.member(py.typeOf(function.child("object")), n.text()); v.decided() {
+			return v
+		}
+		return value{state: unsure}
+	case callee.state == outside && oneOf(callee.name, "partial partialmethod replace evolve"):
 		if first := py.typeOf(n.parent.parent.item(0)); first.sym != nil {
 			callee = first
 			callee.instance = false

@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"maps"
 	"slices"
 	"strings"
 )
@@ -120,7 +121,13 @@ func (py *python) reflected(str, name *node) value {
 			return v
 		}
 		return value{state: unsure}
-	case oneOf(called, "attrgetter methodcaller __setattr__ __getattribute__ __delattr__"), strings.HasSuffix(str.parent.child("value").text(), "__dict__"):
+	case oneOf(called, "TypeVar ParamSpec TypeVarTuple NewType") && str == str.parent.item(0) && holder == text:
+		return py.meaning(str.up("assignment").child("left"))
+	case str.plays("subscript", "subscript") && py.isClass(str.parent.child("value")):
+		// An enum finds its members by name.
+		return py.member(py.typeOf(str.parent.child("value")), text)
+	case str.plays("subscript", "subscript") && strings.HasSuffix(str.parent.child("value").child("function").text(), "asdict"),
+		oneOf(called, "attrgetter methodcaller __setattr__ __getattribute__ __delattr__"), strings.HasSuffix(str.parent.child("value").text(), "__dict__"):
 		return value{state: unsure}
 	case oneOf(str.parent.child("value").text(), "globals() vars()"):
 		return py.lookup(name.file.root, text, valueSpace)
@@ -130,6 +137,11 @@ func (py *python) reflected(str, name *node) value {
 		return value{state: unsure}
 	}
 	return value{state: outside}
+}
+
+func (py *python) isClass(n *node) bool {
+	v := py.typeOf(n)
+	return v.sym != nil && v.sym.kind == typeKind && !v.instance
 }
 
 func readsAttributesByVariable(f *file) bool {
@@ -142,7 +154,7 @@ func (py *python) suspects(n *node, m value, sym *symbol) (suspect, judged bool)
 	if m.space != keywordSpace {
 		// A module may be passed around like any value.
 		if sym.scope.isModule() && m.state != loose {
-			return n.plays("attribute", "attribute") && !py.isStandard(sym.name) && m.state == untyped &&
+			return n.plays("attribute", "attribute") && !py.isStandard(sym.name) && m.state == untyped && py.typeOf(n.receiver()).sym == nil &&
 				!slices.ContainsFunc(py.declared(sym.name), func(s *symbol) bool { return s.owner() != nil }), true
 		}
 		return false, false
@@ -230,13 +242,32 @@ func (py *python) pinned(sym *symbol) string {
 	case sym.owner() != nil && hasWord(sym.owner().decl.child("superclasses").text(), "TypedDict"):
 		return "it is the key of a dictionary"
 	}
+	if at := py.mangledUse(sym); at != nil {
+		return "it is part of the name " + at.text() + " at " + at.where()
+	}
 	if at := py.formattedByName(sym); at != nil {
 		return "a template reads it by name through " + at.text() + "() at " + at.where()
 	}
 	if at := py.computedName(sym); at != nil {
-		return "its name may be computed at " + at.where()
+		return "its name may be computed or read at " + at.where()
 	}
 	return py.overridesLibrary(sym, sym.kind == functionKind && isDecorated(sym.decl, "override"))
+}
+
+// mangledUse finds a private member that is spelled _Class__name, where the symbol is that class or that member.
+func (py *python) mangledUse(sym *symbol) *node {
+	class, names := sym.owner(), []string{sym.name}
+	if sym.kind == typeKind && sym.members != nil {
+		class, names = sym, slices.Sorted(maps.Keys(sym.members.names))
+	}
+	for _, name := range names {
+		if class != nil && strings.HasPrefix(name, "__") && !strings.HasSuffix(name, "__") {
+			if uses := py.occurrences("_" + strings.TrimLeft(class.name, "_") + name); len(uses) > 0 {
+				return uses[0]
+			}
+		}
+	}
+	return nil
 }
 
 // formattedByName finds the call that hands a module's names to a template that has the symbol's, as in "{name}".format(**globals()).
@@ -256,23 +287,33 @@ func (n *node) asName(sym *symbol) *node {
 	return &node{kind: "identifier", start: sym.names[0].start, end: sym.names[0].end, parent: n, file: sym.file()}
 }
 
-// computedName finds a getattr whose argument is built from a prefix of the symbol's name, as visitors do.
+// computedName finds a getattr whose argument is built from a prefix, as visitors do, and that may spell
+// the name of a function, or take that of a class to find its handler.
 func (py *python) computedName(sym *symbol) (at *node) {
-	if sym.kind != functionKind {
+	owner := sym.owner()
+	if sym.kind != functionKind && sym.kind != typeKind {
 		return nil
 	}
-	if owner := sym.owner(); owner != nil && strings.HasPrefix(sym.name, "visit_") && strings.Contains(owner.decl.child("superclasses").text(), "ast.") {
+	if owner != nil && strings.HasPrefix(sym.name, "visit_") && strings.Contains(owner.decl.child("superclasses").text(), "ast.") {
 		return owner.decl
 	}
 	for _, call := range py.occurrences("getattr") {
-		around := call.up("function_definition")
-		if around == nil || call.parent.child("arguments").item(1).is("string") && !call.parent.child("arguments").item(1).has("interpolation") {
+		around, arguments := call.up("function_definition"), call.parent.child("arguments")
+		if around == nil || arguments.item(1).is("string") && !arguments.item(1).has("interpolation") {
 			continue
 		}
 		around.walk(func(n *node) {
 			prefix, _, _ := strings.Cut(strings.ReplaceAll(n.text(), "%", "{"), "{")
-			if n.is("string_content") && len(prefix) > 2 && prefix != sym.name && strings.HasPrefix(sym.name, prefix) {
-				at = n
+			switch {
+			case !n.is("string_content") || len(prefix) <= 2:
+			case sym.kind == typeKind:
+				if hasWord(around.text(), "__name__") && len(py.declared(prefix+sym.name))+len(py.declared(prefix+strings.ToLower(sym.name))) > 0 {
+					at = n
+				}
+			case prefix != sym.name && strings.HasPrefix(sym.name, prefix):
+				if class := py.typeOf(arguments.item(0)).sym; class == nil || class.kind != typeKind || py.relatives(class)[owner] {
+					at = n
+				}
 			}
 		})
 	}

@@ -33,6 +33,12 @@ func (py *python) repair(r *relocation) error {
 		back = r.remaining(r.sym.name)
 		inPlace = !canWait(back) && r.to.created && py.loadsBefore(r.from, r.to) &&
 			slices.ContainsFunc(wanted, func(w pythonImport) bool { return w.module == r.from && !canWait(w.uses) })
+		if decorator := py.registrar(r); decorator != nil {
+			if !r.to.created || hasWord(r.from.text, "__main__") {
+				return fmt.Errorf("%s: only this decorator uses %s, and it would no longer run as %s loads", decorator.where(), r.sym.name, r.from.name)
+			}
+			inPlace, back = true, []*node{decorator}
+		}
 		if err := py.redirect(r, importers, inPlace); err != nil {
 			return err
 		}
@@ -46,7 +52,7 @@ func (py *python) repair(r *relocation) error {
 	backLate := slices.ContainsFunc(wanted, stuck) || py.stillLoadsSource(r)
 	if head := py.fromHead(r.from, r.to, importsRelatively(r.from)); inPlace {
 		r.standIn = head + r.sym.name
-		r.note("%s and %s import each other, so %s imports %s where it stood, after what it needs.", r.from.name, r.to.name, r.from.name, r.sym.name)
+		r.note("%s imports %s where it stood, so that all still runs in the same order.", r.from.name, r.sym.name)
 	} else if len(back) > 0 && !backLate {
 		r.addImport(pythonAnchor(r.from.root), head, r.sym.name, "")
 	} else if py.importLate(r.plan, r.from, back, head, r.sym.name) {
@@ -68,6 +74,20 @@ func (py *python) repair(r *relocation) error {
 		}
 	}
 	return nil
+}
+
+// registrar returns the decorator that may be all that keeps a declaration in use, as with a route or a fixture.
+func (py *python) registrar(r *relocation) *node {
+	if slices.ContainsFunc(py.occurrences(r.sym.name), func(n *node) bool { return !r.moves(n) && !n.is(quoted) && py.meaning(n).sym == r.sym }) {
+		return nil
+	}
+	return r.statements[0].find(func(decorator *node) bool {
+		root := decorator.item(0)
+		for len(root.items()) > 0 {
+			root = root.item(0)
+		}
+		return decorator.is("decorator") && (py.meaning(root).sym != nil || hasWord(decorator.text(), "fixture"))
+	})
 }
 
 // loadsBefore reports whether importing one file always starts another first, through the packages around it.

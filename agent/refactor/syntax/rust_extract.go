@@ -39,6 +39,7 @@ func (rs *rust) repair(r *relocation) error {
 	rs.exposeToTarget(r)
 	if r.whole {
 		rs.exposeToSource(r)
+		rs.shield(r.plan, r.sym, r.to.top)
 		return rs.redirect(r)
 	}
 	return nil

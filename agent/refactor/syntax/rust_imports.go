@@ -115,7 +115,7 @@ func (rs *rust) widen(p *plan, item *node) {
 	}
 	p.widened[item] = true
 	if visibility(item) == "" {
-		rs.shield(p, declaredBy(item))
+		rs.shield(p, declaredBy(item), declaredBy(item).scopeOf())
 	}
 	if old := item.first("visibility_modifier"); old != nil {
 		p.rewrite(old, "pub(crate)")
@@ -141,14 +141,15 @@ func (rs *rust) widen(p *plan, item *node) {
 	}
 }
 
-// shield protects the modules that import a symbol's module with a wildcard, and will now see the symbol, from losing a name to it.
-func (rs *rust) shield(p *plan, sym *symbol) {
-	if sym == nil || !sym.scope.isModule() {
+// shield protects the modules that import home with a wildcard, and will now see the symbol there, from losing a name to it.
+func (rs *rust) shield(p *plan, sym *symbol, home *scope) {
+	if sym == nil || !home.isModule() {
 		return
 	}
 	for _, n := range rs.occurrences(sym.name) {
 		module := n.scope().module()
-		if n.declares != nil || !rs.isFree(n) || rs.meaning(n).sym == sym || module.get(sym.name, sym.space) != nil || !rs.globs(module, sym.scope, map[*scope]bool{}) {
+		if n.declares != nil || !rs.isFree(n) || rs.meaning(n).sym == sym || module.get(sym.name, sym.space) != nil ||
+			!rs.globs(module, home, map[*scope]bool{}) || visibility(sym.decl) != "pub" && rs.crateOf(module) != rs.crateOf(home) {
 			continue
 		}
 		if oneOf(sym.name, "Result Option") && rs.meaning(n).sym == nil {
