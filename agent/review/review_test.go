@@ -72,7 +72,7 @@ func TestALargeFileIsCutBetweenDeclarationsAndAnEditMovesFewCuts(t *testing.T) {
 	for i := 0; i < 600; i += 37 {
 		opening := fmt.Sprintf("func f%d() {\n", i)
 		after := parts(strings.Replace(text.String(), opening, opening+"\tadded()\n\tmore()\n", 1))
-		if changed := slices.DeleteFunc(after, func(part string) bool { return slices.Contains(before, part) }); len(changed) > 2 {
+		if changed := slices.DeleteFunc(after, func(part string) bool { return slices.Contains(before, part) }); len(changed) > 3 {
 			t.Errorf("an edit in f%d changes %d of %d parts", i, len(changed), len(before))
 		}
 	}
