@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -17,8 +16,6 @@ import (
 	"stoker/agent/session"
 	"stoker/agent/ui"
 )
-
-const notStored = "[the content of a secret file is not stored]"
 
 // runCalls gives each call exactly one result. Neighbours that may run side by side do; the others run in order.
 func (t *Turn) runCalls(ctx context.Context, calls []llm.Call) error {
@@ -70,7 +67,7 @@ func (t *Turn) keepResult(call llm.Call, r Result) error {
 	if r.Secret {
 		e.Stored = &llm.Message{Role: llm.Result, CallID: call.ID, Text: notStored, Failed: r.Failed}
 	}
-	return t.Log.Append(e)
+	return t.store(e)
 }
 
 // runCall passes one call through the hooks, and shows its start and end.
@@ -159,25 +156,4 @@ func (t *Turn) perform(ctx context.Context, id string, call llm.Call, start func
 	result, err := action.Do(ctx, Job{Turn: t, ID: id, Grant: grant})
 	result.Secret = result.Secret || grant.Secret
 	return result, err
-}
-
-// withoutSecrets returns the form in which a reply is stored, if its calls write to a secret file.
-func (t *Turn) withoutSecrets(m llm.Message) *llm.Message {
-	var stored *llm.Message
-	for i, call := range m.Calls {
-		var args struct {
-			Path string `json:"path"`
-		}
-		if tool, _ := t.Tool(call.Name); tool.Access != Writes || json.Unmarshal([]byte(call.Args), &args) != nil {
-			continue
-		}
-		if args.Path != "" && t.Agent.Policy.Secret(t.Agent.Workspace.Abs(args.Path)) {
-			if stored == nil {
-				stored, m.Calls = &m, slices.Clone(m.Calls)
-			}
-			bare, _ := json.Marshal(args) // a string always encodes
-			m.Calls[i].Args = string(bare)
-		}
-	}
-	return stored
 }

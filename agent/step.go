@@ -153,7 +153,7 @@ func (t *Turn) keep(reply llm.Reply) error {
 		}
 	}
 	defer t.Agent.Announce()
-	return t.Log.Append(session.Entry{Message: &m, Usage: &reply.Usage, Stored: t.withoutSecrets(m)})
+	return t.store(session.Entry{Message: &m, Usage: &reply.Usage, Stored: t.withoutSecrets(m)})
 }
 
 func (t *Turn) meter(usage llm.Usage) error {

@@ -160,7 +160,7 @@ func (t *Turn) Add(p Prompt) error {
 	if p.Secret {
 		e.Stored = &llm.Message{Role: llm.User, Text: p.Typed + "\n\n" + notStored}
 	}
-	return t.Log.Append(e)
+	return t.store(e)
 }
 
 // Running tells a Prompt hook whether the model will answer now, or the prompt only joins the conversation.

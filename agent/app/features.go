@@ -3,6 +3,7 @@ package app
 import (
 	"stoker/agent"
 	"stoker/agent/compact"
+	"stoker/agent/consent"
 	"stoker/agent/goal"
 	"stoker/agent/handshake"
 	"stoker/agent/harness"
@@ -50,6 +51,7 @@ func features(a *agent.Agent, o Options) []agent.Feature {
 		skills.New(a),
 		mcp.New(a, o.Version, o.OneShot),
 		mention.New(a),
+		consent.New(a),
 		problems.New(a),
 		review.New(a),
 		hooks.New(a),

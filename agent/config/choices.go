@@ -66,6 +66,19 @@ func (c *Config) Append(scope Scope, key, item string) error {
 	})
 }
 
+// Remove takes an item out of a stored list, and reports whether it was there.
+func (c *Config) Remove(scope Scope, key, item string) (found bool, err error) {
+	err = c.persist(scope, func(_ *sources, stored map[string]any) map[string]any {
+		path := strings.Split(key, ".")
+		list := listAt(stored, path)
+		if found = slices.Contains(list, any(item)); !found {
+			return stored
+		}
+		return with(stored, path, slices.DeleteFunc(slices.Clone(list), func(other any) bool { return other == item }))
+	})
+	return found, err
+}
+
 func (c *Config) persist(scope Scope, edit func(*sources, map[string]any) map[string]any) error {
 	return c.change(func(s *sources) error {
 		return c.choicesFile().Update(func(stored *choices) error {

@@ -37,6 +37,8 @@ type Settings struct {
 
 	Mode           Mode        `toml:"mode" default:"ask" values:"plan,ask,accept-edits,workspace-write,auto" help:"what runs without a question"`
 	Permissions    Permissions `toml:"permissions"`
+	Sandbox        Sandbox     `toml:"sandbox"`
+	Autocontext    bool        `toml:"autocontext" default:"true" help:"offer to include the files and read-only commands that a prompt quotes"`
 	NonInteractive bool        `toml:"non_interactive" help:"never ask, even in a terminal"`
 	SaveBeforeRun  bool        `toml:"save_before_run" help:"before a command, save buffers that hold both your changes and the agent's without asking"`
 
@@ -69,10 +71,19 @@ type Settings struct {
 	ModelName string `toml:"model_name" default:"auto" values:"show,hide,abbreviate,auto" project:"safe" help:"how the status line names the model; auto leaves it to the theme"`
 }
 
-// Permissions holds the user's rules for shell commands.
+// Permissions holds the user's rules for shell commands and secret files.
 type Permissions struct {
 	Allow []string `toml:"allow" merge:"append" help:"command patterns that need no question"`
 	Deny  []string `toml:"deny" merge:"append" project:"safe" help:"command patterns that never run"`
+
+	Secret    []string `toml:"secret" merge:"append" project:"safe" help:"patterns of more files that go to a model only with your consent"`
+	NotSecret []string `toml:"not_secret" merge:"append" help:"patterns of files that hold no secret despite their names"`
+}
+
+// Sandbox widens the sandbox of the mode workspace-write.
+type Sandbox struct {
+	Writable []string `toml:"writable" merge:"append" help:"more folders that sandboxed commands may write to"`
+	Outside  []string `toml:"outside" merge:"append" help:"command patterns that run outside the sandbox without a question"`
 }
 
 // Checks holds shell lines that replace the detected checks of their stage.

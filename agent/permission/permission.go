@@ -6,14 +6,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"stoker/agent/change"
 	"stoker/agent/config"
 	"stoker/agent/proc"
+	"stoker/agent/sandbox"
 	"stoker/agent/ui"
 	"stoker/agent/workspace"
 )
@@ -39,6 +40,11 @@ type Grant struct {
 	Secret           bool       // the call handles a secret file, so its result is not stored
 	// Confine returns the command as it has to be run. It is never nil.
 	Confine func(proc.Cmd) proc.Cmd
+	// Screened says that the command could read a secret file unasked, so its output has to pass Redact.
+	Screened bool
+	// After, if set, is given a sandboxed command's output. It returns the grant with
+	// which the user has it run again outside, or perhaps a note for the model.
+	After func(ctx context.Context, output string, failed bool) (again *Grant, note string)
 }
 
 // A Policy applies the mode and the user's rules. It is safe for use by several goroutines.
@@ -47,13 +53,18 @@ type Policy struct {
 	Workspace *workspace.Workspace
 
 	allowed sync.Map // what was answered "always", until the process ends
+	sandbox sandbox.Sandbox
+	survey  survey
+	vault   vault
+	placed  sync.Once
+	places  []string
 }
 
 // Check returns what a call may do, asking where it must. Its error is written for the model.
 func (p *Policy) Check(ctx context.Context, front ui.Frontend, r Request) (Grant, error) {
 	r.Mode = cmp.Or(r.Mode, p.Config.Get().Mode)
-	grant := Grant{Change: r.Change, Confine: func(c proc.Cmd) proc.Cmd { return c }}
-	if acts := len(r.Change.Files) > 0 || r.Command != "" || r.Effect != ""; acts && (r.ReadOnly || r.Mode == config.Plan) {
+	grant := Grant{Change: r.Change, Confine: unconfined}
+	if acts := len(r.Change.Files) > 0 || r.Effect != ""; acts && (r.ReadOnly || r.Mode == config.Plan) {
 		return grant, errors.New("this is a read-only turn: nothing may be changed or run. Describe what you would do instead")
 	}
 	for _, path := range r.Reads {
@@ -78,6 +89,9 @@ func (p *Policy) Check(ctx context.Context, front ui.Frontend, r Request) (Grant
 
 // ShareSecret asks whether a secret file's text may go to the model, in every mode.
 func (p *Policy) ShareSecret(ctx context.Context, front ui.Frontend, path string) error {
+	if text, err := p.Workspace.Read(path); err == nil {
+		p.vault.learn(text)
+	}
 	return p.consent(ctx, front, "secret "+workspace.Resolve(path), ui.Question{
 		Message: p.Workspace.Name(path) + " may hold secrets. Send its content to the model?",
 		Options: ui.YesNo("Always this file, until stoker ends"),
@@ -90,32 +104,30 @@ func (p *Policy) checkRead(ctx context.Context, front ui.Frontend, mode config.M
 		grant.Secret = true
 		return p.ShareSecret(ctx, front, path)
 	}
-	if mode == config.Auto || p.inside(real) {
+	if mode == config.Auto || p.free(real) {
 		return nil
 	}
-	return p.consent(ctx, front, "folder "+filepath.Dir(real), ui.Question{
-		Message: "Read " + real + ", which is outside the project?",
+	what, folder := "which is outside the project", filepath.Dir(real)
+	if p.inside(real) {
+		what = "which belongs to git or to stoker's settings"
+	}
+	if info, err := os.Stat(real); err == nil && info.IsDir() {
+		folder = real
+	}
+	return p.consent(ctx, front, "folder "+folder, ui.Question{
+		Message: "Read " + real + ", " + what + "?",
 		Options: ui.YesNo("Always in that folder, until stoker ends"),
-	})
-}
-
-func (p *Policy) inside(path string) bool {
-	_, _, ok := p.Workspace.RootOf(path)
-	return ok || !filepath.IsAbs(path)
-}
-
-// guarded reports whether a change to path could run code later or widen a permission.
-func (p *Policy) guarded(path string) bool {
-	real := workspace.Resolve(path)
-	parts := strings.Split(strings.ToLower(filepath.ToSlash(p.Workspace.Name(path)+"/"+p.Workspace.Name(real))), "/")
-	return !p.inside(real) || slices.ContainsFunc(parts, func(part string) bool {
-		return slices.Contains([]string{".git", ".stoker", config.ProjectFile, ".mcp.json"}, part)
 	})
 }
 
 func (p *Policy) checkChange(ctx context.Context, front ui.Frontend, r Request, grant *Grant) error {
 	paths := r.Change.Paths()
-	grant.Secret = grant.Secret || slices.ContainsFunc(paths, p.Secret)
+	for _, f := range r.Change.Files {
+		if p.Secret(f.Path) {
+			grant.Secret = true
+			p.vault.learn(f.After())
+		}
+	}
 	if r.Mode == config.Auto {
 		return nil
 	}

@@ -37,6 +37,44 @@ func runShell(ctx context.Context, job agent.Job, args bashArgs) (agent.Result, 
 	if args.Background {
 		return startJob(ctx, job, args.Command)
 	}
+	output, err := runCommand(ctx, job, args)
+	_, exited := errors.AsType[*proc.ExitError](err)
+	if err == nil || exited {
+		again, note := afterSandbox(ctx, job, output, exited)
+		if output += note; again != nil {
+			job.Grant = *again
+			output, err = runCommand(ctx, job, args)
+		}
+	}
+	result := agent.Result{Secret: job.Grant.Secret}
+	if job.Grant.Screened {
+		output = job.Agent.Policy.Redact(output)
+	}
+	if err == nil {
+		result.Text, result.Summary = output, ui.OneLine(output[strings.LastIndexByte(output, '\n')+1:], 200)
+		return result, nil
+	}
+	if exit, ok := errors.AsType[*proc.ExitError](err); ok {
+		err = fmt.Errorf("exit status %d", exit.Code)
+	}
+	if output != "" {
+		err = fmt.Errorf("%w\n%s", err, output)
+	}
+	return result, err
+}
+
+// afterSandbox returns the grant to run a blocked command again outside the sandbox, or a line to add to its output.
+func afterSandbox(ctx context.Context, job agent.Job, output string, failed bool) (again *permission.Grant, note string) {
+	if job.Grant.After != nil {
+		again, note = job.Grant.After(ctx, output, failed)
+	}
+	if note != "" {
+		note = "\n[" + note + "]"
+	}
+	return again, note
+}
+
+func runCommand(ctx context.Context, job agent.Job, args bashArgs) (string, error) {
 	timeout := defaultTimeout
 	if args.Timeout > 0 {
 		timeout = time.Duration(min(args.Timeout, 24*60*60) * float64(time.Second))
@@ -53,19 +91,11 @@ func runShell(ctx context.Context, job agent.Job, args bashArgs) (agent.Result, 
 	if note != "" {
 		text += "\n[" + note + "]"
 	}
-	exit, exited := errors.AsType[*proc.ExitError](err)
 	switch {
 	case errors.Is(context.Cause(ctx), errStalled):
 		err = errStalled
-	case exited:
-		err = fmt.Errorf("exit status %d", exit.Code)
 	case errors.Is(err, proc.ErrTimeout):
 		err = fmt.Errorf("the command timed out after %v and was ended; give a longer timeout if it needs one", timeout)
-	case err == nil:
-		return agent.Result{Text: text, Summary: ui.OneLine(text[strings.LastIndexByte(text, '\n')+1:], 200)}, nil
 	}
-	if text != "" {
-		err = fmt.Errorf("%w\n%s", err, text)
-	}
-	return agent.Result{}, err
+	return text, err
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"stoker/agent"
+	"stoker/agent/config"
 	"stoker/agent/proc"
 	"stoker/agent/ui"
 )
@@ -31,21 +32,31 @@ func startJob(ctx context.Context, call agent.Job, line string) (agent.Result, e
 		<-job.Done()
 		call.Agent.Announce()
 	}()
-	result := reportJob(ctx, job, 500*time.Millisecond)
+	result := reportJob(ctx, call, job, 500*time.Millisecond)
 	if result.Text += note; job.Ended() && job.Wait() != nil {
-		return agent.Result{}, fmt.Errorf("it did not keep running: %s", result.Text)
+		again, why := afterSandbox(ctx, call, result.Text, true)
+		if again != nil {
+			call.Grant = *again
+			return startJob(ctx, call, line)
+		}
+		return agent.Result{Secret: call.Grant.Secret}, fmt.Errorf("it did not keep running: %s%s", result.Text, why)
 	}
+	result.Secret = call.Grant.Secret
 	return result, nil
 }
 
-func reportJob(ctx context.Context, job *proc.Job, wait time.Duration) agent.Result {
+func reportJob(ctx context.Context, call agent.Job, job *proc.Job, wait time.Duration) agent.Result {
 	select {
 	case <-job.Done():
 	case <-ctx.Done():
 	case <-time.After(wait):
 	}
 	state := fmt.Sprintf("job %d: %s", job.ID, job.State())
-	return agent.Result{Text: state + "\n" + job.News(), Summary: state}
+	news := job.News()
+	if cmp.Or(call.Mode, call.Agent.Config.Get().Mode) != config.Auto {
+		news = call.Agent.Policy.Redact(news)
+	}
+	return agent.Result{Text: state + "\n" + news, Summary: state}
 }
 
 type jobArgs struct {
@@ -69,11 +80,11 @@ func prepareJob(_ context.Context, t *agent.Turn, args jobArgs) (agent.Action, e
 	if err != nil {
 		return agent.Action{}, err
 	}
-	return agent.Action{Summary: job.Line, Do: func(ctx context.Context, _ agent.Job) (agent.Result, error) {
+	return agent.Action{Summary: job.Line, Do: func(ctx context.Context, call agent.Job) (agent.Result, error) {
 		if args.Stop {
 			job.Stop()
 		}
-		return reportJob(ctx, job, time.Duration(min(args.Wait, defaultTimeout.Seconds())*float64(time.Second))), nil
+		return reportJob(ctx, call, job, time.Duration(min(args.Wait, defaultTimeout.Seconds())*float64(time.Second))), nil
 	}}, nil
 }
 

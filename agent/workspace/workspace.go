@@ -165,6 +165,19 @@ func (w *Workspace) Name(path string) string {
 	return path
 }
 
+// Relative returns a clean path from the outermost root that holds it as spelled, or else as it is. It does not touch the disk.
+func (w *Workspace) Relative(path string) (rel string, inside bool) {
+	rel = path
+	for _, r := range w.currentRoots() {
+		for _, base := range []string{r.path, r.real} {
+			if under, ok := Within(base, path); ok && (!inside || len(under) > len(rel)) {
+				rel, inside = under, true
+			}
+		}
+	}
+	return rel, inside
+}
+
 // Within returns path relative to folder, if it lies in it. Both are clean.
 func Within(folder, path string) (rel string, ok bool) {
 	if path == folder {

@@ -5,5 +5,5 @@ import "stoker/commands"
 
 // Group returns the commands.
 func Group() commands.Group {
-	return commands.Group{Name: "Basics", Commands: []commands.Command{trustCommand()}}
+	return commands.Group{Name: "Basics", Commands: []commands.Command{permissionCommand(), trustCommand(), autocontextCommand()}}
 }

@@ -31,6 +31,7 @@ func doctor(ctx context.Context, c *commands.Call) error {
 	t.settings(c)
 	t.models(ctx, c)
 	t.servers(ctx, c)
+	t.sandbox(ctx, c)
 	t.programs()
 	c.Front.Emit(t.Table)
 	return nil
@@ -100,14 +101,19 @@ func (t *checkup) servers(ctx context.Context, c *commands.Call) {
 	}
 }
 
+func (t *checkup) sandbox(ctx context.Context, c *commands.Call) {
+	if program, err := c.Policy.Sandbox(ctx); err != nil {
+		t.add("missing", "sandbox", "%v. Until then the mode workspace-write asks before commands", err)
+	} else {
+		t.add("ok", "sandbox", "%s confines commands in the mode workspace-write", program)
+	}
+}
+
 func (t *checkup) programs() {
 	programs := [][2]string{
 		{"git", "install it for /diff, /commit and /review"},
 		{"gh", "install GitHub's CLI for /pr"},
 		{"llama-server", "to run downloaded models, " + local.InstallAdvice},
-	}
-	if runtime.GOOS == "linux" {
-		programs = append(programs, [2]string{"bwrap", "install bubblewrap for the sandbox of the mode workspace-write"})
 	}
 	for _, p := range programs {
 		if path, err := exec.LookPath(p[0]); err == nil {
