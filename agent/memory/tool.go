@@ -19,7 +19,8 @@ type toolArgs struct {
 	Links                    []string
 }
 
-func (m *Memory) prepare(_ context.Context, _ *agent.Turn, args toolArgs) (agent.Action, error) {
+func (m *Memory) prepare(_ context.Context, t *agent.Turn, args toolArgs) (agent.Action, error) {
+	args.Value = t.Agent.Policy.Redact(args.Value)
 	return agent.Action{Summary: args.Action + " " + args.Key, Do: func(context.Context, agent.Job) (agent.Result, error) {
 		text, err := m.perform(args)
 		return agent.Result{Text: text}, err

@@ -1,4 +1,5 @@
 // Package mention attaches what a prompt names with @: files, ranges, globs, images, the diff and the diagnostics.
+// It also offers the files and commands that a prompt quotes.
 package mention
 
 import (
@@ -84,7 +85,7 @@ func (m *Mentions) expand(ctx context.Context, t *agent.Turn, p *agent.Prompt) e
 			return err
 		}
 	}
-	return nil
+	return offerQuoted(ctx, t, p, files)
 }
 
 func (m *Mentions) attach(ctx context.Context, files *Files, name string) error {

@@ -25,6 +25,12 @@ func (p *Policy) Harmless(ctx context.Context, line string) bool {
 	return v.Denied == "" && len(v.Concerns) == 0
 }
 
+// NamesSecret reports whether the output of a line that the user ran must stay out of logs. It readies Redact for the rest.
+func (p *Policy) NamesSecret(ctx context.Context, line string) bool {
+	p.LearnSecrets()
+	return p.judge(ctx, nil).Line(line).Has(shell.Names)
+}
+
 func unconfined(c proc.Cmd) proc.Cmd { return c }
 
 // judge returns the classifier. The programs that it consults run under confine; with none, it consults none.

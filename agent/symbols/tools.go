@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -98,9 +99,11 @@ func (e *Engine) prepareMove(ctx context.Context, t *agent.Turn, args moveArgs) 
 }
 
 func (e *Engine) action(summary string, plan Plan) agent.Action {
+	// The plan's notes may quote what it changes.
+	secrets := slices.DeleteFunc(plan.Set.Paths(), func(path string) bool { return !e.agent.Policy.Secret(path) })
 	return agent.Action{
 		Summary: summary,
-		Needs:   permission.Request{Change: plan.Set, Whole: true},
+		Needs:   permission.Request{Change: plan.Set, Whole: true, Reads: secrets},
 		Do: func(ctx context.Context, j agent.Job) (agent.Result, error) {
 			result, err := j.Apply(ctx)
 			if err != nil {

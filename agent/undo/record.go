@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	formatVersion = 1
+	formatVersion = 2
 	keptRecords   = 200
 )
 
@@ -43,6 +43,7 @@ type line struct {
 	Edits   []edit `json:"edits,omitempty"`
 	Create  bool   `json:"create,omitempty"`
 	Delete  bool   `json:"delete,omitempty"`
+	Sealed  []byte `json:"sealed,omitempty"` // all of the above, for a secret file
 }
 
 type edit struct {
@@ -52,17 +53,20 @@ type edit struct {
 }
 
 // A stack is a folder of records, one JSONL file each, named by time.
-type stack string
+type stack struct {
+	folder string
+	sealer
+}
 
 // paths returns the records' files, newest first.
 func (s stack) paths() ([]string, error) {
-	entries, err := os.ReadDir(string(s))
+	entries, err := os.ReadDir(s.folder)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	var paths []string
 	for _, entry := range slices.Backward(entries) {
-		paths = append(paths, filepath.Join(string(s), entry.Name()))
+		paths = append(paths, filepath.Join(s.folder, entry.Name()))
 	}
 	return paths, err
 }
@@ -73,7 +77,7 @@ func (s stack) add(r *Record, files []change.File, shell bool) error {
 	var lines []any
 	if r.path == "" {
 		r.Version, r.after = formatVersion, map[string]string{}
-		r.path = filepath.Join(string(s), fmt.Sprintf("%d.jsonl", time.Now().UnixNano()))
+		r.path = filepath.Join(s.folder, fmt.Sprintf("%d.jsonl", time.Now().UnixNano()))
 		lines = append(lines, r)
 		if err := errors.Join(store.MakeFolder(r.path, store.Private), s.prune()); err != nil {
 			return err
@@ -88,6 +92,11 @@ func (s stack) add(r *Record, files []change.File, shell bool) error {
 		}
 		for _, e := range f.Edits {
 			l.Edits = append(l.Edits, edit{e.Start, e.End, []byte(e.New)})
+		}
+		l, err := s.seal(l)
+		if err != nil {
+			clear(r.after)
+			return err
 		}
 		lines, r.after[f.Path] = append(lines, l), f.After()
 	}
@@ -128,7 +137,7 @@ func (s stack) top(want func(r *Record, taken int) bool) ([]*Record, error) {
 	}
 	var records []*Record
 	for _, path := range paths {
-		r, err := load(path)
+		r, err := s.load(path)
 		switch {
 		case err != nil:
 			return nil, err
@@ -143,7 +152,7 @@ func (s stack) top(want func(r *Record, taken int) bool) ([]*Record, error) {
 }
 
 // load passes over torn lines.
-func load(path string) (*Record, error) {
+func (s stack) load(path string) (*Record, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -157,6 +166,9 @@ func load(path string) (*Record, error) {
 		var l line
 		if json.Unmarshal(text, &l) != nil {
 			continue
+		}
+		if l, err = s.open(l); err != nil {
+			return nil, fmt.Errorf("cannot read %s: %w. Delete the record to go on", path, err)
 		}
 		before := string(l.Before)
 		if r.Shell = r.Shell || l.Shell; l.Follows {

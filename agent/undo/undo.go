@@ -16,6 +16,7 @@ import (
 	"stoker/agent"
 	"stoker/agent/change"
 	"stoker/agent/llm"
+	"stoker/agent/store"
 	"stoker/agent/ui"
 	"stoker/agent/workspace"
 )
@@ -29,7 +30,8 @@ type History struct {
 
 // New returns the feature.
 func New(a *agent.Agent) agent.Feature {
-	h := &History{agent: a, done: stack(filepath.Join(a.Config.ProjectDir, "undo")), undone: stack(filepath.Join(a.Config.ProjectDir, "redo"))}
+	seal := sealer{secret: a.Policy.Secret, file: store.File[sealingKey]{Path: filepath.Join(a.Config.Dir, "undo.key"), Version: 1}}
+	h := &History{agent: a, done: stack{filepath.Join(a.Config.ProjectDir, "undo"), seal}, undone: stack{filepath.Join(a.Config.ProjectDir, "redo"), seal}}
 	a.Workspace.Applied = h.record
 	return agent.Feature{Handle: h, Hooks: agent.Hooks{Tool: h.noteShell}}
 }
@@ -90,7 +92,7 @@ func (h *History) OfBatch(ctx context.Context) ([]*Record, error) {
 	if !ok {
 		return nil, nil
 	}
-	r, err := load(begun.path)
+	r, err := h.done.load(begun.path)
 	return []*Record{r}, err
 }
 

@@ -121,7 +121,7 @@ func forget(_ context.Context, c *commands.Call) error {
 func autocontextCommand() commands.Command {
 	return commands.Command{
 		Name: "autocontext", Summary: "Offer to include the files and commands that a prompt quotes",
-		Help: "When a prompt has a file's name or a read-only command in quotes, backticks or `$(...)`, one question offers to add their text. " +
+		Help: "When a prompt has a file's name or a read-only command in quotes or `$(...)`, one question offers to add their text. " +
 			"It is on by default, and applies only where someone can answer.",
 		Params: []commands.Param{{Name: "state", Optional: true, Values: []string{"on", "off"}}},
 		Run: func(_ context.Context, c *commands.Call) error {

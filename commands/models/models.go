@@ -64,7 +64,7 @@ func Group() commands.Group {
 			Run:  cost,
 		},
 		{
-			Name: "prompt", Summary: "Show the last request to the model", Help: "`raw` gives the JSON exactly as it was sent.",
+			Name: "prompt", Summary: "Show the last request to the model", Help: "`raw` gives the JSON as it was sent. Both leave out the content of secret files.",
 			Params: []commands.Param{{Name: "form", Optional: true, Values: []string{"raw"}}}, Run: prompt,
 		},
 		loginCommand(),

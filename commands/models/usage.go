@@ -3,6 +3,7 @@ package models
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -72,7 +73,7 @@ func prompt(ctx context.Context, c *commands.Call) error {
 		ui.Notify(c.Front, ui.Info, "An earlier stoker sent the last request. This is built again from the session, with the settings as they are now.")
 	}
 	if c.Has("form") {
-		c.Print("%s", sent.Body)
+		c.Print("%s", withoutSecrets(c, string(sent.Body)))
 		return nil
 	}
 	var out strings.Builder
@@ -92,8 +93,38 @@ func prompt(ctx context.Context, c *commands.Call) error {
 			fmt.Fprintf(&out, "call %s: %s %s\n", call.ID, call.Name, call.Args)
 		}
 	}
-	c.Print("%s\n%s in all; /prompt raw shows the JSON.", &out, size(int64(len(sent.Body))))
+	c.Print("%s\n%s in all; /prompt raw shows the JSON.", withoutSecrets(c, out.String()), size(int64(len(sent.Body))))
 	return nil
+}
+
+// withoutSecrets puts the stored form in place of each message that holds a secret file, as plain text or within JSON.
+func withoutSecrets(c *commands.Call, request string) string {
+	replace := func(sent, stored string) {
+		if sent == stored || sent == "" {
+			return
+		}
+		for _, escapeHTML := range []bool{true, false} {
+			request = strings.ReplaceAll(request, inJSON(sent, escapeHTML), inJSON(stored, escapeHTML))
+		}
+		request = strings.ReplaceAll(request, sent, stored)
+	}
+	for _, e := range c.Log().Entries() {
+		if e.Stored != nil {
+			replace(e.Message.Text, e.Stored.Text)
+			for i, call := range e.Stored.Calls {
+				replace(e.Message.Calls[i].Args, call.Args)
+			}
+		}
+	}
+	return c.Policy.Redact(request)
+}
+
+func inJSON(text string, escapeHTML bool) string {
+	var quoted strings.Builder
+	encoder := json.NewEncoder(&quoted)
+	encoder.SetEscapeHTML(escapeHTML)
+	_ = encoder.Encode(text) // a string always encodes
+	return quoted.String()[1 : quoted.Len()-2]
 }
 
 // rebuiltRequest returns the request that led to the session's last reply, or nil.

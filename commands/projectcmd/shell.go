@@ -73,6 +73,7 @@ func shell(ctx context.Context, c *commands.Call) error {
 		return err
 	}
 	prompt := agent.Prompt{Typed: "!" + c.Arg("command"), Text: fmt.Sprintf("I ran this, and its exit status was %d:\n%s", status, c.Arg("command"))}
+	prompt.Secret = c.Policy.NamesSecret(ctx, c.Arg("command"))
 	prompt.Attach("output", strings.ToValidUTF8(strings.TrimRight(output.String(), "\n"), "\uFFFD"))
 	if c.Config.Get().BangReplies {
 		return turn.Run(ctx, prompt)

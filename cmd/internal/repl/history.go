@@ -13,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"stoker/agent/app"
+	"stoker/agent/permission"
 	"stoker/agent/store"
 )
 
@@ -94,7 +95,7 @@ func secrets(a *app.App) []string {
 	values := []string{a.Config.Get().APIKey}
 	for _, entry := range os.Environ() {
 		name, value, _ := strings.Cut(entry, "=")
-		if a.Workspace.Procs.Secret(name) || strings.HasSuffix(name, "_TOKEN") || strings.HasSuffix(name, "_SECRET") || strings.HasSuffix(name, "PASSWORD") {
+		if a.Workspace.Procs.Secret(name) || permission.SecretVariable(name) {
 			values = append(values, value)
 		}
 	}
