@@ -44,7 +44,7 @@ func place(path string) (row int, family string) {
 	return row, family
 }
 
-func goList(t *testing.T, args ...string) string {
+func goList(t testing.TB, args ...string) string {
 	cmd := exec.Command("go", append([]string{"list"}, args...)...)
 	cmd.Dir = kit.Module()
 	out, err := cmd.Output()
