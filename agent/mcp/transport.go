@@ -64,7 +64,7 @@ func startChild(ctx context.Context, w *workspace.Workspace, s config.MCPServer,
 		fmt.Fprintf(log, "%s\n", line)
 		return nil
 	})
-	return &sdk.IOTransport{Reader: messages, Writer: requests}, child, nil
+	return &sdk.IOTransport{Reader: messages, Writer: requests}, child, w.Procs.Tether(child)
 }
 
 func remote(s config.MCPServer, refused func(status string)) sdk.Transport {

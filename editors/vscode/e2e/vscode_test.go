@@ -80,6 +80,19 @@ func paletteCommand(w *workbench) {
 	w.press("Enter")
 	w.see(chat(".prompt.command"), "/help version")
 	w.see(chat("section:last-child > :not(.prompt)"), "/version")
+
+	w.write(".stoker/prompts/greet.md", "Greet $1 warmly.")
+	w.write(".claude/skills/deploy/SKILL.md", "---\ndescription: Ship it\n---\nPush the button for $ARGUMENTS.")
+	for name, want := range map[string]string{"/greet": "Greet Ada warmly.", "/deploy": "Push the button for Ada."} {
+		w.model.Add(llmtest.Reply{Text: "Ran " + name})
+		w.palette("Stoker: Run a Command")
+		w.pick(name, name)
+		w.see(page(".quick-input-title"), name)
+		w.typeText("Ada")
+		w.press("Enter")
+		w.finish("Ran " + name)
+		w.modelGot(want)
+	}
 }
 
 const sumTest = `const { sum } = require("./sum.js");
