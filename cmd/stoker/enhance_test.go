@@ -172,3 +172,15 @@ func TestEnhanceLeavesAFileThatTheUserEditsToo(t *testing.T) {
 		})
 	}
 }
+
+func TestEnhanceRestartsAndKeepsToItsBranch(t *testing.T) {
+	t.Parallel()
+	e := newEnhancement(t)
+	e.killAt("fix a2", 0)
+	gittest.Run(t, e.Dir, "checkout", "-b", "other")
+	_, refusal := e.expect(1, "", "enhance", "--yes")
+	contains(t, refusal, `belongs to the branch "main"`)
+	_, refusal = e.expect(1, "", "enhance", "--restart")
+	contains(t, refusal, "nobody is here to choose")
+	e.want("", "", nil)
+}

@@ -85,6 +85,12 @@ func (e *enhancer) makeFix(ctx context.Context, id, summary string) (result, err
 	case err != nil:
 		return result{}, errors.Join(err, e.takeBack(ctx))
 	}
+	if _, r, err := e.ownFiles(ctx); r.outcome != "" || err != nil {
+		return r, err
+	}
+	if _, err := e.Workspace.Gate(ctx, e.Front); err != nil { // only what is on the disk outlives a kill
+		return result{}, errors.Join(err, e.takeBack(ctx))
+	}
 	e.Attempt.Made, e.Attempt.Intent = true, nil
 	return result{}, e.save()
 }
@@ -141,24 +147,18 @@ func (e *enhancer) verifyAndCommit(ctx context.Context) (result, error) {
 	if commit, err := e.commitMade(ctx); commit != "" || err != nil {
 		return result{fixed, "committed as " + commit}, err
 	}
-	if _, r, err := e.ownFiles(ctx); r.outcome != "" || err != nil {
-		return r, err
-	}
 	after, err := e.check(ctx)
 	if err != nil {
-		return result{}, err
-	}
-	if worse := project.Regressions(e.Attempt.Before, after); len(worse) > 0 {
-		e.baseline = nil // the user may have broken them meanwhile
-		ui.Notify(e.Front, ui.Warning, "%s:\n%s", worse[0].Line, cmp.Or(worse[0].Output, string(worse[0].Outcome)))
-		return result{failed, "taken back, as the checks got worse: " + lines(worse)}, nil
-	}
-	if _, err := e.Workspace.Gate(ctx, e.Front); err != nil { // without checks, nothing has saved the buffers yet
 		return result{}, err
 	}
 	paths, r, err := e.ownFiles(ctx) // the user may have written during the checks
 	if r.outcome != "" || err != nil {
 		return r, err
+	}
+	if worse := project.Regressions(e.Attempt.Before, after); len(worse) > 0 {
+		e.baseline = nil // the user may have broken them meanwhile
+		ui.Notify(e.Front, ui.Warning, "%s:\n%s", worse[0].Line, cmp.Or(worse[0].Output, string(worse[0].Outcome)))
+		return result{failed, "taken back, as the checks got worse: " + lines(worse)}, nil
 	}
 	defer e.Workspace.ReloadStale(ctx, e.Front) // a hook may format
 	commit, err := e.repo.CommitFiles(ctx, e.Attempt.Message, paths)

@@ -10,8 +10,11 @@ import (
 	"strings"
 
 	"stoker/agent/app"
+	"stoker/agent/llm"
 	"stoker/agent/llm/catalog"
+	"stoker/agent/proc"
 	"stoker/agent/review"
+	"stoker/agent/session"
 	"stoker/agent/ui"
 	"stoker/commands"
 )
@@ -97,7 +100,19 @@ func reviewAndReport(ctx context.Context, c *commands.Call, m review.Material, l
 			showPlaces(c, r.Findings)
 		}
 	}
-	return errors.Join(incomplete(r), tooSevere(r, review.Severity(c.Arg("fail-on"))))
+	return errors.Join(remember(ctx, c, r), incomplete(r), tooSevere(r, review.Severity(c.Arg("fail-on"))))
+}
+
+// remember adds the findings to the conversation, so that the next prompt can speak of them.
+func remember(ctx context.Context, c *commands.Call, r *review.Report) error {
+	if c.CLI || len(r.Findings) == 0 {
+		return nil
+	}
+	turn := c.SizedTurn(ctx)
+	if err := turn.Add(c.Prompt("Review " + r.Subject + ".")); err != nil {
+		return err
+	}
+	return turn.Log.Append(session.Entry{Message: &llm.Message{Role: llm.Assistant, Text: proc.Shorten(r.Details(), turn.ResultLimit())}})
 }
 
 func showPlaces(c *commands.Call, findings []review.Finding) {
