@@ -61,7 +61,8 @@ func run(ctx context.Context, t *agent.Turn, hook config.Hook, e event) error {
 	}
 	said := strings.TrimSpace(strings.ToValidUTF8(output.String(), "\uFFFD"))
 	if said != "" {
-		said = ":\n" + said
+		t.Agent.Policy.LearnSecrets()
+		said = ":\n" + t.Agent.Policy.Redact(said)
 	}
 	return fmt.Errorf("the %s hook `%s` failed (%w)%s", e.Event, ui.OneLine(hook.Command, 60), err, said)
 }

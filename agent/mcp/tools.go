@@ -184,6 +184,9 @@ func (s *server) call(ctx context.Context, job agent.Job, params *sdk.CallToolPa
 	if unsaved != "" {
 		out.add("[" + unsaved + "]")
 	}
+	if job.Grant.Screened {
+		out.text = job.Agent.Policy.Redact(out.text)
+	}
 	if reply.IsError {
 		return agent.Result{}, errors.New(cmp.Or(out.text, "the tool failed, and gave no reason"))
 	}

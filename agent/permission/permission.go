@@ -78,11 +78,11 @@ func (p *Policy) Check(ctx context.Context, front ui.Frontend, r Request) (Grant
 		err = p.checkChange(ctx, front, r, &grant)
 	case r.Command != "":
 		err = p.checkCommand(ctx, front, r, &grant)
+	case r.Effect != "":
+		err = p.checkTool(ctx, front, r, &grant)
 	case r.Mode == config.Auto:
 	case r.Host != "":
 		err = p.consent(ctx, front, "host "+r.Host, ui.Question{Message: "Fetch from " + r.Host + "?", Options: ui.YesNo("Always from this host, until stoker ends")})
-	case r.Effect != "":
-		err = p.consent(ctx, front, "tool "+r.Tool, ui.Question{Message: "Call " + r.Tool + "?", Detail: r.Effect, Options: ui.YesNo("Always this tool, until stoker ends")})
 	}
 	return grant, err
 }
