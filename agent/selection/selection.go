@@ -43,6 +43,10 @@ func attach(ctx context.Context, t *agent.Turn, p *agent.Prompt) error {
 	last, _ := change.Position(text, end-1)
 	selected := strings.ToValidUTF8(change.Plain(text[start:end]), "\uFFFD")
 	p.Text += "\n\nThe user has selected this:"
-	p.Attach(fmt.Sprintf("%s:%d-%d", name, first, last), proc.Shorten(selected, maxSelection))
+	name += fmt.Sprintf(":%d", first)
+	if last > first {
+		name += fmt.Sprintf("-%d", last)
+	}
+	p.Attach(name, proc.Shorten(selected, maxSelection))
 	return nil
 }
