@@ -15,6 +15,9 @@ const rewritesOnSave = [
   "files.trimFinalNewlines",
 ];
 
+/** How long a busy window gets to show what a command has done. */
+const settleLimit = 4000;
+
 /** Tells the server which buffers are modified, and saves and reloads them when it asks. */
 export class Buffers {
   private client: Client | undefined;
@@ -68,7 +71,7 @@ export class Buffers {
     const isOn = (value: unknown): boolean => value === true || Object.keys(value ?? {}).length > 0;
     if (!rewritesOnSave.some((key) => isOn(settings.get(key)))) return (await document.save()) || !document.isDirty;
     await this.runOn(document, "workbench.action.files.saveWithoutFormatting", () => document.version === version);
-    return document.version === version && until(1000, () => !document.isDirty);
+    return document.version === version && until(settleLimit, () => !document.isDirty);
   }
 
   private async reload(uri: string, discard: boolean): Promise<void> {
@@ -98,7 +101,7 @@ export class Buffers {
     const { viewColumn, tabs, activeTab: previous } = tabGroups.activeTabGroup;
     const borrowed = !tabs.some(shows) && allTabs().some(shows);
     await vscode.window.showTextDocument(document, { viewColumn, preserveFocus: true, preview: false });
-    if ((await until(1000, inFront)) && stillWanted()) await vscode.commands.executeCommand(command);
+    if ((await until(settleLimit, inFront)) && stillWanted()) await vscode.commands.executeCommand(command);
     const extra = tabGroups.activeTabGroup.tabs.find(shows);
     if (borrowed && extra) await tabGroups.close(extra, true);
     if (previous?.input instanceof vscode.TabInputText) {

@@ -1,7 +1,8 @@
 import * as vscode from "vscode";
 import { allTabs } from "./documents";
+import { verdicts } from "./format";
 import { hunkIds, outcome, sides } from "./hunks";
-import type { FileDiff } from "./protocol";
+import type { FileDiff, Question } from "./protocol";
 
 const proposalScheme = "stoker-proposal";
 const diffScheme = "stoker-diff";
@@ -9,6 +10,7 @@ const diffScheme = "stoker-diff";
 /** A change that waits for an answer. Its right side always shows what accepting would give. */
 export interface Proposal {
   id: number;
+  question: Question;
   files: FileDiff[];
   whole: boolean;
   rejected: Set<string>;
@@ -97,9 +99,10 @@ export class Diffs implements vscode.TextDocumentContentProvider, vscode.CodeLen
   provideCodeLenses({ uri }: vscode.TextDocument): vscode.CodeLens[] {
     const found = this.find(uri);
     if (!found || parse(uri).side !== "after") return [];
-    const { id, files, whole, rejected } = found.proposal;
+    const { id, question, files, whole, rejected } = found.proposal;
     const total = hunkIds(files).length;
-    const accept = rejected.size > 0 ? `Accept ${total - rejected.size} of ${total}` : "Accept all";
+    const { yes, no } = verdicts(question);
+    const accept = rejected.size > 0 ? `${yes} ${total - rejected.size} of ${total}` : `${yes} all`;
     return outcome(found.file, rejected).places.flatMap(({ hunk, line }) => {
       const lens = (title: string, command: string): vscode.CodeLens =>
         new vscode.CodeLens(new vscode.Range(line, 0, line, 0), {
@@ -109,8 +112,8 @@ export class Diffs implements vscode.TextDocumentContentProvider, vscode.CodeLen
         });
       if (whole || total === 1) {
         return [
-          lens(`$(check) ${total > 1 ? accept : "Accept"}`, "stoker.ui.accept"),
-          lens("$(discard) Reject", "stoker.ui.reject"),
+          lens(`$(check) ${total > 1 ? accept : yes}`, "stoker.ui.accept"),
+          lens(`$(discard) ${no}`, "stoker.ui.reject"),
         ];
       }
       const toggle = rejected.has(hunk.id) ? "$(redo) Restore this hunk" : "$(discard) Reject this hunk";

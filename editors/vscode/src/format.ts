@@ -1,6 +1,6 @@
-// The words for a status, shared by the status bar and the chat.
+// The words that the editor's own widgets share with the chat.
 
-import type { Status } from "./protocol";
+import type { Question, Status } from "./protocol";
 
 export function tokens(count: number): string {
   if (count < 1000) return String(count);
@@ -30,6 +30,17 @@ export function usageLines(status: Status): string[] {
     `Cache: ${tokens(usage.cache_read)} read, ${tokens(usage.cache_write)} written`,
     `Cost: ${cost(status) ?? (usage.unpriced ? "unknown" : "$0")}`,
   ];
+}
+
+export function todosDone({ todos }: Status): string | undefined {
+  return todos?.length ? `${todos.filter(({ state }) => state === "done").length} of ${todos.length}` : undefined;
+}
+
+/** The two answers to a proposed change. A question that has words of its own, as /changes does, keeps them. */
+export function verdicts({ options }: Question): { yes: string; no: string } {
+  const label = (id: string, plain: string): string | undefined =>
+    options?.find((option) => option.id === id && option.label !== plain)?.label;
+  return { yes: label("yes", "Yes") ?? "Accept", no: label("no", "No") ?? "Reject" };
 }
 
 export function shortModel(model: string): string {

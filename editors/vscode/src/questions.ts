@@ -8,7 +8,6 @@ import type { ChatView } from "./view";
 
 interface Pending extends Proposal {
   reason?: string;
-  question: Question;
   resolve(answer: Answer): void;
 }
 

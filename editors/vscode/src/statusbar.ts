@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { cost, fill, shortModel, tokens, totalTokens, usageLines } from "./format";
+import { cost, fill, shortModel, todosDone, tokens, totalTokens, usageLines } from "./format";
 import type { ChatState } from "./messages";
 
 export class StatusBar {
@@ -27,15 +27,14 @@ export class StatusBar {
         cost(status),
       ];
       const text = parts.filter(Boolean).join(" · ").replaceAll("$(", "\\$(");
+      const todos = todosDone(status);
       item.text = waiting
         ? "$(bell-dot) Stoker is waiting for you"
-        : `$(${running ? "loading~spin" : "hubot"}) ${text}`;
-      const todos = status.todos ?? [];
-      const done = todos.filter(({ state }) => state === "done").length;
+        : `$(${running ? "loading~spin" : "hubot"}) ${text}${todos ? ` · $(checklist) ${todos}` : ""}`;
       item.tooltip = [
         `Stoker: ${status.model}, in ${status.mode} mode`,
         ...usageLines(status),
-        ...(todos.length > 0 ? [`Todos: ${done} of ${todos.length} done`] : []),
+        ...(todos ? [`Todos: ${todos} done`] : []),
         ...(status.badges?.length ? [`On: ${status.badges.join(", ")}`] : []),
       ].join("\n");
     }

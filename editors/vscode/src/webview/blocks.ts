@@ -35,6 +35,12 @@ export class Plain {
     }
   }
 
+  /** A lone sentence has no columns to line up, and reads better as prose. */
+  finish(): void {
+    const isSentence = this.length < 300 && /^\p{Lu}.*\.\n?$/u.test(this.element.textContent ?? "");
+    if (isSentence) this.element.classList.replace("output", "sentence");
+  }
+
   cut(count: number): void {
     const text = this.element.textContent ?? "";
     this.element.replaceChildren();

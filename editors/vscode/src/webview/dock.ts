@@ -1,4 +1,4 @@
-import { fill as contextFill, cost, tokens, totalTokens, usageLines } from "../format";
+import { fill as contextFill, cost, todosDone, tokens, totalTokens, usageLines } from "../format";
 import type { ChatState } from "../messages";
 import type { Status } from "../protocol";
 import { fold } from "./blocks";
@@ -37,14 +37,14 @@ export class Dock {
       this.queued,
       queued.map((line) => el("div", "", icon("watch"), el("span", "subject", `Queued: ${line}`))),
     );
-    this.updateTodos(status?.todos ?? []);
+    this.updateTodos(status);
     this.updateUsage(status);
   }
 
-  private updateTodos(todos: NonNullable<Status["todos"]>): void {
-    const done = todos.filter(({ state }) => state === "done").length;
+  private updateTodos(status: Status | undefined): void {
+    const todos = status?.todos ?? [];
     this.todos.hidden = todos.length === 0;
-    this.todoHead.textContent = `Todos: ${done} of ${todos.length} done`;
+    this.todoHead.textContent = `Todos: ${status && todosDone(status)} done`;
     fill(
       this.todoList,
       todos.map(({ text, state }) => el("li", state, titled(icon(todoIcons[state]), state), el("span", "", text))),

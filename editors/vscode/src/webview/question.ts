@@ -1,3 +1,4 @@
+import { verdicts } from "../format";
 import { hunkIds } from "../hunks";
 import type { Answer, FileDiff, Question } from "../protocol";
 import { diffLines, paged, stat } from "./blocks";
@@ -35,7 +36,8 @@ export class QuestionCard {
     for (const [hunk, box] of this.boxes) box.checked = !rejected.includes(hunk);
     const total = hunkIds(this.question.files).length;
     if (!this.yes || total === 0) return;
-    this.yes.textContent = rejected.length > 0 ? `Accept ${total - rejected.length} of ${total}` : "Accept";
+    const { yes } = verdicts(this.question);
+    this.yes.textContent = rejected.length > 0 ? `${yes} ${total - rejected.length} of ${total}` : yes;
     this.yes.disabled = rejected.length === total;
   }
 
@@ -78,7 +80,7 @@ export class QuestionCard {
     const choose = (answer: string): void =>
       this.reply(this.text.value ? { answer, reason: this.text.value } : { answer });
     const buttons = (options ?? []).map(({ id, label }) => {
-      const words = id === "no" && files?.length ? "Reject" : label;
+      const words = id === "no" && files?.length ? verdicts(this.question).no : label;
       const choice = button(id === "yes" ? "primary" : "secondary", () => choose(id), words);
       if (id === "yes") this.yes = choice;
       return choice;

@@ -13,6 +13,8 @@ class Section {
   private growing: { kind: "markdown" | "plain" | "thinking"; block: Markdown | Plain } | undefined;
   private thought: HTMLDetailsElement | undefined;
   private echo: HTMLElement | undefined;
+  /** The last thing drawn, if it is a table of lines added and removed. */
+  private counts: HTMLElement | undefined;
 
   constructor(private readonly line: string | undefined) {
     if (line) this.echo = this.add(prompt(line, []));
@@ -55,11 +57,14 @@ class Section {
         this.add(files("Changed", event.files ?? [], false));
         break;
       case "diff":
+        this.counts?.remove(); // the list of files has them too
         this.add(files(event.title || "Changes", event.files ?? [], true));
         break;
-      case "table":
-        this.add(table(event));
+      case "table": {
+        const drawn = this.add(table(event));
+        if (event.rows?.every(([, size]) => /^\+\d+ -\d+$/.test(size ?? ""))) this.counts = drawn;
         break;
+      }
       case "places":
         this.add(places(event));
         break;
@@ -101,9 +106,9 @@ class Section {
   }
 
   private close(): void {
-    if (this.growing?.block instanceof Markdown) this.growing.block.finish();
+    this.growing?.block.finish();
     if (this.growing?.kind === "thinking" && this.thought) this.thought.open = false;
-    this.growing = undefined;
+    this.growing = this.counts = undefined;
   }
 
   private retract(count: number): void {
