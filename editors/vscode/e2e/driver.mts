@@ -52,12 +52,22 @@ const verbs = {
   },
   press: ({ text }: Action) => page.keyboard.press(text),
   type: ({ text }: Action) => page.keyboard.type(text),
+  typeSlowly: ({ text }: Action) => page.keyboard.type(text, { delay: 80 }),
   paste: ({ text }: Action) => page.keyboard.insertText(text),
   eval: (action: Action) =>
     find({ ...action, text: "" }).evaluate(new Function("element", `return ${action.text}`) as (e: Element) => unknown),
   cpu: async () =>
     (await devtools.send("Performance.getMetrics")).metrics.find((m) => m.name === "TaskDuration")?.value,
-  screenshot: ({ text }: Action) => page.screenshot({ path: text }).then(() => {}),
+  screenshot: async ({ text }: Action) => {
+    // Colours and layout follow a change some frames later, so wait for two alike.
+    const take = (): Promise<Buffer> => page.screenshot({ path: text, animations: "disabled" });
+    let previous = await take();
+    for (let tries = 0; tries < 10; tries++) {
+      const next = await take();
+      if (next.equals(previous)) break;
+      previous = next;
+    }
+  },
 };
 
 for await (const line of createInterface({ input: process.stdin })) {

@@ -152,6 +152,7 @@ func (w *workbench) usualSettings() map[string]any {
 		"files.autoSave":                                  "off",
 		"files.hotExit":                                   "off",
 		"editor.quickSuggestions":                         map[string]bool{"other": false},
+		"editor.cursorBlinking":                           "solid",
 		"editor.minimap.enabled":                          false,
 		"workbench.startupEditor":                         "none",
 		"workbench.colorTheme":                            "Dark Modern",

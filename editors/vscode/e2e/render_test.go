@@ -101,38 +101,6 @@ func longAnswer(w *workbench) {
 	}
 }
 
-// streamCost is a benchmark: the browser's CPU time for answers that come at 2,000 chunks a second, and its longest stall.
-func streamCost(w *workbench) {
-	if os.Getenv("STOKER_VSCODE_BENCH") == "" {
-		w.t.Skip("set STOKER_VSCODE_BENCH to measure")
-	}
-	for _, shape := range []struct {
-		name string
-		text func(chunks int) string
-	}{
-		{"mixed", article},
-		{"one paragraph", func(n int) string { return strings.Repeat("word ", n) }},
-		{"one code block", func(n int) string { return "```go\n" + strings.Repeat("total += price(i, 2)\n", n/4) + "```" }},
-	} {
-		for _, chunks := range []int{5_000, 10_000, 20_000} {
-			w.reset()
-			w.model.Add(llmtest.Reply{Text: shape.text(chunks) + "\n\nThe last word.", Chunks: chunks, Pace: 500 * time.Microsecond})
-			// Waiting inside the page keeps the driver's own searches out of the figures.
-			w.eval(chat("body"), `void (window.stall = new Promise((resolve) => {
-				let longest = 0;
-				const tasks = new PerformanceObserver((list) => list.getEntries().forEach((task) => longest = Math.max(longest, task.duration)));
-				tasks.observe({ type: "longtask" });
-				addEventListener("message", ({ data }) => data.entries?.some((e) => e.type === "end") && setTimeout(() => resolve(longest), 200));
-			}))`)
-			before, start := w.do("cpu", page(""), "").(float64), time.Now()
-			w.send("Write")
-			stall := w.eval(chat("body"), "window.stall")
-			w.t.Logf("%-14s %6d chunks in %4.1f s: %.2f s of CPU, longest task over 50 ms: %v ms",
-				shape.name, chunks, time.Since(start).Seconds(), w.do("cpu", page(""), "").(float64)-before, stall)
-		}
-	}
-}
-
 const cart = `package cart
 
 // An Item is one line of an order.
@@ -166,7 +134,6 @@ func looks(w *workbench) {
 		for _, theme := range []string{"Light", "Dark"} {
 			w.configure(map[string]any{"workbench.colorTheme": theme + " Modern"})
 			w.see(chat("body.vscode-"+strings.ToLower(theme)), "")
-			time.Sleep(time.Second) // the editor's colours follow
 			w.screenshot(name + "-" + strings.ToLower(theme))
 		}
 	}

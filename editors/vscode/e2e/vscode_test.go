@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -31,6 +32,11 @@ func TestVSCode(t *testing.T) {
 		{"refactor", refactor},
 		{"cancel and queue", cancelAndQueue},
 		{"other servers' errors", foreignError},
+		{"other servers' rename", foreignRename},
+		{"code actions", assistActions},
+		{"goal and todos", goalAndTodos},
+		{"changes", reviewChanges},
+		{"out of sight", outOfSight},
 		{"keyboard", keyboard},
 		{"places and diffs", placesAndDiffs},
 		{"finding", finding},
@@ -39,6 +45,7 @@ func TestVSCode(t *testing.T) {
 		{"long answer", longAnswer},
 		{"failures", failures},
 		{"stream cost", streamCost},
+		{"typing cost", typingCost},
 		{"looks", looks},
 	} {
 		passed := t.Run(step.name, func(t *testing.T) {
@@ -183,22 +190,9 @@ func saveWithoutFormatting(w *workbench) {
 func refactor(w *workbench) {
 	w.write("cart/cart.go", "package cart\n\n// Total adds the prices.\nfunc Total(a, b int) int { return a + b }\n\nconst Limit = 9\n")
 	w.write("cart/order.go", "package cart\n\nvar due = Total(1, Limit)\n")
-	reply := func(text string) {
-		// A question that is slow to come goes to the chat.
-		w.until("a question is asked", func() bool {
-			if w.shows(chat(".question"), "") {
-				w.click(chat(".question .field"), "")
-				return true
-			}
-			return w.shows(page(".quick-input-title"), "Stoker")
-		})
-		w.press("Control+a")
-		w.typeText(text)
-		w.press("Enter")
-	}
 	w.open("cart/cart.go", "4:7")
 	w.codeAction("Rename Total")
-	reply("Sum")
+	w.reply("Sum")
 	w.click(chat(".question button"), "Open all 2 files")
 	w.see(page(".multiDiffEditor"), "Sum(1, Limit)")
 	w.screenshot("rename")
@@ -209,7 +203,7 @@ func refactor(w *workbench) {
 
 	w.open("cart/cart.go", "4:7")
 	w.codeAction("Move Sum to another file")
-	reply("cart/sum.go")
+	w.reply("cart/sum.go")
 	w.answer("Accept")
 	w.onDisk("cart/sum.go", "adds the prices.\nfunc Sum(")
 	w.onDisk("cart/cart.go", "package cart\n\nconst Limit")
@@ -242,13 +236,19 @@ func cancelAndQueue(w *workbench) {
 
 func foreignError(w *workbench) {
 	w.write("price.ts", "export const price: number = 1;\nconst unused: string = 2;\n")
-	w.model.Add(read("price.ts"), edit("price.ts", "number = 1", "number = true"), llmtest.Reply{Text: "That broke it."})
 	w.open("price.ts", "1:1")
 	w.see(page(".squiggly-error"), "") // TypeScript's server is up
-	w.send("Break it")
-	w.answer("Accept")
-	w.finish("That broke it.")
-	w.modelGot("Type 'boolean' is not assignable to type 'number'")
+	// On a busy machine that server can miss the deadline, so each try brings an error of its own.
+	try := 0
+	w.until("the model gets the new error", func() bool {
+		try++
+		answer := fmt.Sprintf("Try %d broke it.", try)
+		w.model.Add(read("price.ts"), edit("price.ts", "number = ", fmt.Sprintf("number = missing%d + ", try)), llmtest.Reply{Text: answer})
+		w.send("Break it")
+		w.answer("Accept")
+		w.finish(answer)
+		return strings.Contains(w.lastRequest(), fmt.Sprintf("Cannot find name 'missing%d'", try))
+	})
 }
 
 func keyboard(w *workbench) {
@@ -315,6 +315,7 @@ func placesAndDiffs(w *workbench) {
 	w.write("far/too.txt", "and there\n")
 	w.send("/diff")
 	w.click(chat(".files button"), "Open all")
+	w.gone(chat(".listing table"), "")
 	w.see(page(".multiDiffEditor"), "changed here")
 	w.see(page(".multiDiffEditor"), "and there")
 	w.screenshot("changes")

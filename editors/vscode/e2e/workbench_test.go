@@ -100,20 +100,35 @@ func (w *workbench) pick(typed, label string) {
 	w.press("Enter")
 }
 
+// quickOpen types into the palette and takes the row with this label. An editor that is
+// still opening takes the focus and so closes the palette, which is then opened again.
+func (w *workbench) quickOpen(typed, label string) {
+	w.t.Helper()
+	w.until("the palette offers "+label, func() bool {
+		switch w.eval(page("body"), `element.querySelector("`+pickInput+`:focus")?.value`) {
+		case typed:
+			return w.shows(page(pickRow), label)
+		case nil:
+			w.press("F1")
+		default:
+			w.press("Control+a")
+			w.do("paste", page(""), typed)
+		}
+		return false
+	})
+	w.press("Enter")
+}
+
 // palette runs the command whose title starts so.
 func (w *workbench) palette(title string) {
 	w.t.Helper()
-	w.press("F1")
-	w.pick(title, title)
+	w.quickOpen(">"+title, title)
 }
 
 // open opens a project file, with the cursor at "line:column".
 func (w *workbench) open(name, position string) {
 	w.t.Helper()
-	w.press("F1")
-	w.see(page(pickInput+":focus"), "")
-	w.press("Backspace")
-	w.pick(filepath.Join(w.root, name)+":"+position, filepath.Base(name))
+	w.quickOpen(filepath.Join(w.root, name)+":"+position, filepath.Base(name))
 	w.see(page(".tab.active"), filepath.Base(name))
 	w.see(page(".editor-group-container.active .monaco-editor.focused"), "")
 }
@@ -123,9 +138,18 @@ func (w *workbench) codeAction(title string) {
 	w.t.Helper()
 	row := page(".action-widget .monaco-list-row.action")
 	w.until("the lightbulb offers "+title, func() bool {
-		w.press("Escape", "Control+.")
-		time.Sleep(time.Second)
-		return w.shows(row, title)
+		w.press("Control+.")
+		outcome := page(".action-widget, .monaco-editor-overlaymessage:not(.fadeOut)") // or "No code actions available"
+		w.see(outcome, "")
+		if w.shows(row, "") && !w.shows(row, title) {
+			w.press("ArrowUp") // to the end of a menu that is too long to be drawn whole
+		}
+		if w.shows(row, title) {
+			return true
+		}
+		w.press("Escape")
+		w.gone(outcome, "")
+		return false
 	})
 	w.do("point", row, title)
 }
@@ -150,6 +174,29 @@ func (w *workbench) send(line string) {
 func (w *workbench) answer(label string) {
 	w.t.Helper()
 	w.click(chat(`.question .buttons button:text-is("`+label+`")`), "")
+}
+
+// reply types the answer to a command's question: in the input box, or in the chat if it was slow to come.
+func (w *workbench) reply(text string) {
+	w.t.Helper()
+	w.until("a question is asked", func() bool {
+		if w.shows(chat(".question"), "") {
+			w.click(chat(".question .field"), "")
+			return true
+		}
+		return w.shows(page(".quick-input-title"), "Stoker")
+	})
+	w.press("Control+a")
+	w.typeText(text)
+	w.press("Enter")
+}
+
+// notification presses a button of a notification. A toast hides by itself, so it goes through the bell's list.
+func (w *workbench) notification(text, button string) {
+	w.t.Helper()
+	w.click(page(`[id="status.notifications"]:has(.codicon-bell-dot)`), "")
+	w.see(page(".notifications-center .notification-list-item"), text)
+	w.click(page(".notifications-center .monaco-button"), button)
 }
 
 // finish waits for an answer with this text, and for the end of its turn.
