@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -139,6 +140,28 @@ func TestLoginThenChatWithCopilot(t *testing.T) {
 	m.expect(0, "", "login", "--forget")
 	_, stderr = m.expect(1, "", "run", "hi")
 	contains(t, stderr, "not signed in")
+}
+
+func TestCopilotServesCommandsThatNeedNoTools(t *testing.T) {
+	m := newMicrosoft(t)
+	m.login(0)
+	kit.Write(t, m.path("a.py"), "print(1 / 0)\n")
+	git := func(line string) string {
+		cmd := exec.Command("sh", "-c", line)
+		cmd.Dir, cmd.Env = m.Dir, m.Env
+		stdout, _ := finish(t, cmd, 0)
+		return stdout
+	}
+	reply := func(text string) {
+		m.with(func() { m.events = []string{fmt.Sprintf(`{"turnCount": 1, "messages": [{"text": %q}]}`, text)} })
+	}
+	git("git init -q && git add a.py")
+	reply("feat: divide")
+	m.expect(0, "", "--yes", "run", "/commit")
+	contains(t, git("git log"), "feat: divide")
+	reply(`{"findings": [{"title": "Division by zero", "severity": "high", "path": "a.py", "line": 1, "quote": "1 / 0", "body": "It fails."}]}`)
+	m.expect(0, "", "audit")
+	contains(t, kit.Read(t, m.path("ISSUES.md")), "Division by zero")
 }
 
 func TestCopilotTokensAreRenewed(t *testing.T) {

@@ -75,7 +75,7 @@ func (f newFile) String() string {
 // diff returns the change, unless it is not one of text.
 func (f newFile) diff() []ui.FileDiff {
 	switch {
-	case !utf8.ValidString(f.text) || !utf8.ValidString(f.before):
+	case workspace.Binary(f.text) || workspace.Binary(f.before) || !utf8.ValidString(f.text+f.before):
 		return nil
 	case f.exists:
 		return []ui.FileDiff{ui.NewFileDiff(f.name, change.Replace(f.path, f.before, f.text))}
