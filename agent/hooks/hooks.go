@@ -13,12 +13,11 @@ import (
 
 	"stoker/agent"
 	"stoker/agent/llm"
-	"stoker/agent/proc"
 	"stoker/agent/ui"
 )
 
 const (
-	sendBack     = 2 // the exit status with which a turn_end hook has the model go on
+	sendBack     = exitStatus(2) // with this a turn_end hook has the model go on
 	maxSendBacks = 3
 )
 
@@ -55,7 +54,9 @@ func aroundCall(ctx context.Context, t *agent.Turn, call llm.Call, next agent.In
 	before := event{Event: "before_tool", Tool: call.Name, Args: arguments(call), Files: named(t, call)}
 	for _, hook := range hooks.BeforeTool {
 		if err := run(ctx, t, hook, before); err != nil {
-			return agent.Failure(fmt.Errorf("the call was blocked, as %w\nNothing was done. Do as the hook says, or take another way", err))
+			blocked := agent.Failure(fmt.Errorf("the call was blocked, as %w\nNothing was done. Do as the hook says, or take another way", err))
+			blocked.Summary = ui.OneLine(strings.ReplaceAll(err.Error(), "\n", " "), 300)
+			return blocked
 		}
 	}
 	result := next(ctx, call)
@@ -111,7 +112,7 @@ func atEnd(ctx context.Context, t *agent.Turn) (string, error) {
 			continue
 		}
 		ui.Notify(t.Front, ui.Warning, "At the end of the turn, %v", err)
-		if exit, ok := errors.AsType[*proc.ExitError](err); ok && exit.Code == sendBack && tr.sendBacks < maxSendBacks {
+		if errors.Is(err, sendBack) && tr.sendBacks < maxSendBacks {
 			complaints = append(complaints, err.Error())
 		}
 	}

@@ -47,6 +47,10 @@ type outcome struct {
 	Failed bool   `json:"failed"`
 }
 
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", s) }
+
 // run runs a hook if it applies to the event. Its error is a clause that names the hook, with its output.
 func run(ctx context.Context, t *agent.Turn, hook config.Hook, e event) error {
 	w := t.Agent.Workspace
@@ -84,6 +88,9 @@ func start(ctx context.Context, t *agent.Turn, hook config.Hook, e event, output
 		_, err = w.Run(ctx, t.Front, cmd) // it has to find the edits on the disk
 	} else {
 		err = w.Procs.Run(ctx, cmd)
+	}
+	if exit, ok := errors.AsType[*proc.ExitError](err); ok {
+		return exitStatus(exit.Code)
 	}
 	if errors.Is(err, proc.ErrTimeout) {
 		return fmt.Errorf("%w after %v; its timeout setting can give it longer", err, cmd.Timeout)
