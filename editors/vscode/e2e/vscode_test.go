@@ -100,6 +100,11 @@ func paletteCommand(w *workbench) {
 		w.finish("Ran " + name)
 		w.modelGot(want)
 	}
+	for _, folder := range []string{".stoker/prompts", ".claude"} { // the later steps share the project
+		if err := os.RemoveAll(filepath.Join(w.root, folder)); err != nil {
+			w.t.Fatal(err)
+		}
+	}
 }
 
 const sumTest = `const { sum } = require("./sum.js");
