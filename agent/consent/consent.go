@@ -29,7 +29,7 @@ func tellOfSandbox(ctx context.Context, t *agent.Turn, p *agent.Prompt) error {
 	if _, err := t.Agent.Policy.Sandbox(ctx); err != nil {
 		return nil // each command's question says why
 	}
-	go t.Agent.Policy.Prepare(ctx)
+	go t.Agent.Policy.Prepare()
 	note := "(" + strings.TrimSpace(sandboxNote) + ")"
 	if !slices.ContainsFunc(t.Log.Context().Messages, func(m llm.Message) bool { return strings.Contains(m.Text, note) }) {
 		p.Text += "\n\n" + note

@@ -27,7 +27,7 @@ func (p *Policy) Harmless(ctx context.Context, line string) bool {
 
 // NamesSecret reports whether the output of a line that the user ran must stay out of logs. It readies Redact for the rest.
 func (p *Policy) NamesSecret(ctx context.Context, line string) bool {
-	p.LearnSecrets()
+	p.learnSecrets()
 	return p.judge(ctx, nil).Line(line).Has(shell.Names)
 }
 
@@ -74,9 +74,10 @@ func (p *Policy) checkCommand(ctx context.Context, front ui.Frontend, r Request,
 	if v.Denied != "" {
 		return fmt.Errorf("the user's rule %q forbids this command; do not look for a way round it", v.Denied)
 	}
-	if len(v.Concerns) > 0 {
-		p.LearnSecrets()
-		p.vault.learnFiles(paths(v.Only(shell.Names, shell.Reaches))...)
+	p.vault.learnFiles(paths(v.Only(shell.Names, shell.Reaches))...)
+	enclosed := sandboxed && (len(v.Open()) > 0 || len(v.Concerns) == 0)
+	if len(v.Concerns) > 0 && !enclosed { // the sandbox has a survey of its own
+		p.learnSecrets()
 	}
 	switch {
 	case (r.ReadOnly || r.Mode == config.Plan) && !v.ReadOnly():
@@ -84,7 +85,7 @@ func (p *Policy) checkCommand(ctx context.Context, front ui.Frontend, r Request,
 	case r.Mode == config.Auto:
 		grant.Secret = v.Has(shell.Names)
 		return p.askCommand(ctx, front, r.Command, v.Only(shell.Evades), "")
-	case sandboxed && (len(v.Open()) > 0 || len(v.Concerns) == 0):
+	case enclosed:
 		if noSandbox = p.enclose(front, r.Command, v, grant); noSandbox == nil {
 			// What does not exist yet cannot be mounted read-only.
 			risks := slices.DeleteFunc(v.Only(shell.Unseen, shell.Evades, shell.Guarded), func(c shell.Concern) bool {
@@ -119,7 +120,7 @@ func (p *Policy) shared(c shell.Concern) bool {
 // enclose has a command run in the sandbox.
 func (p *Policy) enclose(front ui.Frontend, line string, v shell.Verdict, grant *Grant) error {
 	if v.Git && len(v.Concerns) == 0 { // git would take a hidden file for a changed one, and this line prints none
-		p.LearnSecrets()
+		p.learnSecrets()
 		grant.Confine, grant.Screened = p.confine(p.readingBox()), true
 		return nil
 	}

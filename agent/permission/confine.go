@@ -24,14 +24,16 @@ func (p *Policy) Sandbox(ctx context.Context) (string, error) {
 }
 
 // Prepare does the slow part of the first sandboxed command, so that it can be done while the model thinks.
-func (p *Policy) Prepare(ctx context.Context) {
-	if _, err := p.Sandbox(ctx); err == nil {
-		p.survey.of(p, p.rootPlaces(math.MaxInt))
-	}
+func (p *Policy) Prepare() {
+	p.survey.doubt()
+	p.survey.of(p, p.rootPlaces(math.MaxInt))
 }
 
-// Close removes what sandboxed commands left in their temporary folder.
-func (p *Policy) Close() { p.sandbox.Close() }
+// Close removes what sandboxed commands left in their temporary folder, and stops watching the project.
+func (p *Policy) Close() {
+	p.sandbox.Close()
+	p.survey.close()
+}
 
 func (p *Policy) realRoots() []string { return existing(p.Workspace.Roots()) }
 
@@ -110,10 +112,11 @@ func (p *Policy) workingBox(more []string) (sandbox.Box, error) {
 		near = append(near, place{folder, 0})
 	}
 	inside := p.survey.of(p, p.rootPlaces(math.MaxInt))
+	p.vault.learnFiles(inside.secrets...)
 	box.ReadOnly = existing(append(inside.guarded, p.Config.Dir))
 	rules := p.Config.Get().Permissions
 	for _, pattern := range rules.Secret {
-		if strings.HasPrefix(pattern, "~/") || filepath.IsAbs(pattern) {
+		if strings.HasPrefix(pattern, "~/") {
 			matches, _ := filepath.Glob(p.Workspace.Abs(pattern)) // a bad pattern matches nothing
 			more = append(more, matches...)
 		}

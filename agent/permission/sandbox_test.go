@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -139,6 +140,28 @@ func TestASecretFileIsHiddenAsSoonAsItExists(t *testing.T) {
 	}
 }
 
+func TestSecretFilesAreFollowedInALargeTree(t *testing.T) {
+	s := newSandboxed(t, map[string]string{"show.sh": "find . -name '*.key' -exec cat {} + 2>&1"})
+	for i := range 800 {
+		kit.Write(t, filepath.Join(s.root, "tree", fmt.Sprint(i%2), fmt.Sprint(i), "plain"), "")
+	}
+	for step, line := range []string{
+		"true",
+		"for d in tree/0/*; do echo hunter2 > $d/a.key; done; rm tree/0/*[2468]/a.key",
+		"mv tree old; mkdir -p tree/1/1 tree/0/2; echo hunter2 | tee tree/1/1/b.key tree/0/2/b.key old/1/799/b.key",
+		"rm -r old/1/7*; mkdir old/1/799; echo hunter2 > old/1/799/c.key",
+		"mv tree gone; mv old tree; echo hunter2 > tree/1/1/d.key",
+	} {
+		if err := s.Workspace.Procs.Run(t.Context(), proc.Cmd{Argv: proc.Shell(line), Dir: s.root}); err != nil {
+			t.Fatal(line, err)
+		}
+		time.Sleep(60 * time.Millisecond) // so that the folders count as settled
+		if out, _ := s.run("sh show.sh"); strings.Contains(out, "hunter2") || step > 0 && !strings.Contains(out, "Permission denied") {
+			t.Fatal(line, out)
+		}
+	}
+}
+
 func TestStoppingAJobEndsAllThatIsInItsSandbox(t *testing.T) {
 	s := newSandboxed(t, nil)
 	const line = "setsid flock lock sleep 60 & until ! flock -n lock true; do :; done; touch started; sleep 60"
@@ -157,31 +180,36 @@ func TestStoppingAJobEndsAllThatIsInItsSandbox(t *testing.T) {
 	}
 }
 
-// BenchmarkSandboxedStep times the permission check and the command, beside bubblewrap's own floor.
+// BenchmarkSandboxedStep times the permission check and the command, each step followed by a bare bwrap for comparison.
+// On a busy machine only the best time and the ratio mean much.
 func BenchmarkSandboxedStep(b *testing.B) {
+	bare := proc.Cmd{Argv: append(strings.Fields("bwrap --unshare-all --ro-bind / / --dev /dev --proc /proc"), proc.Shell("echo x")...)}
 	for _, files := range []int{100, 100_000} {
-		s := newSandboxed(b, nil)
-		for i := range files {
-			kit.Write(b, filepath.Join(s.root, fmt.Sprint("p", i/1000), fmt.Sprint("d", i/20), fmt.Sprint(i, ".go")), "")
-		}
 		b.Run(fmt.Sprint(files, " files"), func(b *testing.B) {
-			began := time.Now()
-			s.Prepare(b.Context())
-			first := time.Since(began)
-			for b.Loop() {
-				if out, err := s.run("echo x > made.txt"); err != nil {
-					b.Fatal(err, out)
-				}
+			s := newSandboxed(b, nil)
+			for i := range files {
+				kit.Write(b, filepath.Join(s.root, fmt.Sprint("p", i/1000), fmt.Sprint("d", i/20), fmt.Sprint(i, ".go")), "")
 			}
-			b.ReportMetric(float64(first.Milliseconds()), "ms-once")
+			timed := func(run func() error) float64 {
+				began := time.Now()
+				if err := run(); err != nil {
+					b.Fatal(err)
+				}
+				return float64(time.Since(began)) / float64(time.Millisecond)
+			}
+			once := timed(func() error { s.Prepare(); return nil })
+			var steps, floors []float64
+			for b.Loop() {
+				steps = append(steps, timed(func() error { _, err := s.run("echo x > made.txt"); return err }))
+				floors = append(floors, timed(func() error { return s.Workspace.Procs.Run(b.Context(), bare) }))
+			}
+			slices.Sort(steps)
+			slices.Sort(floors)
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(once, "ms-once")
+			b.ReportMetric(steps[0], "ms-best")
+			b.ReportMetric(steps[len(steps)/2], "ms-median")
+			b.ReportMetric(floors[len(floors)/2], "ms-median-bare")
 		})
 	}
-	b.Run("bare bwrap", func(b *testing.B) {
-		argv := append(strings.Fields("bwrap --unshare-all --ro-bind / / --dev /dev --proc /proc"), proc.Shell("echo x")...)
-		for b.Loop() {
-			if err := new(proc.Runner).Run(b.Context(), proc.Cmd{Argv: argv}); err != nil {
-				b.Fatal(err)
-			}
-		}
-	})
 }

@@ -80,6 +80,6 @@ func (p *Policy) listed(patterns []string, path string) bool {
 		if !strings.Contains(pattern, "/") {
 			return matches("**/"+pattern, name)
 		}
-		return inside && matches(strings.TrimPrefix(strings.TrimPrefix(pattern, "./"), "/"), name) || filepath.IsAbs(pattern) && matches(pattern, path)
+		return inside && matches(strings.TrimPrefix(strings.TrimPrefix(pattern, "./"), "/"), name)
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"stoker/agent/workspace"
@@ -15,11 +16,17 @@ import (
 
 // A survey finds the secret files and the repositories under some folders, ignored by git or not.
 // It reads a folder again only when its time of change has moved, so each later round costs one stat a folder.
+// In a large tree it has the system watch folders, and passes over those of which it has heard nothing.
 type survey struct {
-	mu    sync.Mutex
-	rules string // the user's lists, as they were when tops were read
-	tops  map[place]*folder
+	mu      sync.Mutex
+	rules   string // the user's lists, as they were when tops were read
+	tops    map[place]*folder
+	watcher watcher
+	doubts  int // how often events may have been lost
 }
+
+// polled is how many folders a round looks at before it has the others watched.
+const polled = 500
 
 // A place is a folder, and how many levels of folders under it are entered.
 type place struct {
@@ -29,7 +36,10 @@ type place struct {
 
 type folder struct {
 	place
-	changed time.Time // zero if it has to be read again
+	info    fs.FileInfo
+	settled bool // what was read holds until info changes
+	watch   int
+	heard   [2]int // the watch's changes and the survey's doubts, when it was last looked at
 	inner   []*folder
 	found
 }
@@ -37,11 +47,27 @@ type folder struct {
 type found struct{ secrets, guarded []string }
 
 type round struct {
+	*survey
 	policy *Policy
+	looked atomic.Int64
 	slots  chan struct{}
 	wg     sync.WaitGroup
-	mu     sync.Mutex
+	adding sync.Mutex
 	found
+}
+
+// doubt has the next round look at every folder. A network's file system tells no watcher of changes from elsewhere.
+func (s *survey) doubt() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.doubts++
+}
+
+func (s *survey) close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.watcher.close()
+	s.rules = ""
 }
 
 func (s *survey) of(p *Policy, places []place) found {
@@ -51,7 +77,10 @@ func (s *survey) of(p *Policy, places []place) found {
 	if rules := fmt.Sprintf("%q %q %q", lists.Secret, lists.NotSecret, p.Workspace.Roots()); rules != s.rules {
 		s.rules, s.tops = rules, map[place]*folder{}
 	}
-	r := &round{policy: p, slots: make(chan struct{}, runtime.GOMAXPROCS(0)-1)}
+	if s.watcher.drain() {
+		s.doubts++
+	}
+	r := &round{survey: s, policy: p, slots: make(chan struct{}, runtime.GOMAXPROCS(0)-1)}
 	for _, at := range places {
 		if s.tops[at] == nil {
 			s.tops[at] = &folder{place: at}
@@ -63,27 +92,43 @@ func (s *survey) of(p *Policy, places []place) found {
 }
 
 func (r *round) visit(f *folder) {
-	info, err := os.Lstat(f.path)
-	if err != nil || !info.IsDir() {
-		return
-	}
-	if !info.ModTime().Equal(f.changed) {
-		// A change within the same tick of the file system's clock would leave the time as it is.
-		tick := 50 * time.Millisecond
-		if info.ModTime().Nanosecond() == 0 {
-			tick = 2 * time.Second
-		}
-		if f.changed = info.ModTime(); time.Since(f.changed).Abs() < tick {
-			f.changed = time.Time{}
-		}
-		r.read(f)
+	if f.watch == 0 || !f.settled || f.heard != r.heard(f) {
+		r.look(f)
 	}
 	if len(f.secrets)+len(f.guarded) > 0 {
-		r.mu.Lock()
+		r.adding.Lock()
 		r.secrets, r.guarded = append(r.secrets, f.secrets...), append(r.guarded, f.guarded...)
-		r.mu.Unlock()
+		r.adding.Unlock()
 	}
 	r.visitAll(f.inner)
+}
+
+func (r *round) heard(f *folder) [2]int { return [2]int{r.watcher.changes[f.watch], r.doubts} }
+
+func (r *round) look(f *folder) {
+	if f.watch != 0 || r.looked.Add(1) > polled {
+		f.watch = r.watcher.add(f.path)
+	}
+	f.heard = r.heard(f)
+	info, err := os.Lstat(f.path)
+	if err != nil || !info.IsDir() {
+		*f = folder{place: f.place}
+		return
+	}
+	same := f.info != nil && os.SameFile(f.info, info)
+	if same && f.settled && info.ModTime().Equal(f.info.ModTime()) {
+		return
+	}
+	if f.info = info; !same {
+		f.inner = nil // their watches have gone with the folder that had this name
+	}
+	// A change within the same tick of the file system's clock would leave the time as it is.
+	tick := 50 * time.Millisecond
+	if info.ModTime().Nanosecond() == 0 {
+		tick = 2 * time.Second
+	}
+	f.settled = time.Since(info.ModTime()).Abs() >= tick
+	r.read(f)
 }
 
 // visitAll hands half of the folders to another goroutine while one is free.
@@ -115,7 +160,9 @@ func (r *round) read(f *folder) {
 	dir, err := os.Open(f.path)
 	if err != nil {
 		// Its owner can open it up again, so what it holds cannot be left in sight.
-		f.secrets, f.changed = []string{f.path}, time.Time{}
+		if f.settled = false; f.depth > 0 {
+			f.secrets = []string{f.path}
+		}
 		return
 	}
 	defer dir.Close()
