@@ -27,7 +27,7 @@ func (p *Policy) Harmless(ctx context.Context, line string) bool {
 
 // NamesSecret reports whether the output of a line that the user ran must stay out of logs. It readies Redact for the rest.
 func (p *Policy) NamesSecret(ctx context.Context, line string) bool {
-	p.learnSecrets()
+	p.LearnSecrets()
 	return p.judge(ctx, nil).Line(line).Has(shell.Names)
 }
 
@@ -77,7 +77,7 @@ func (p *Policy) checkCommand(ctx context.Context, front ui.Frontend, r Request,
 	p.vault.learnFiles(paths(v.Only(shell.Names, shell.Reaches))...)
 	enclosed := sandboxed && (len(v.Open()) > 0 || len(v.Concerns) == 0)
 	if len(v.Concerns) > 0 && !enclosed { // the sandbox has a survey of its own
-		p.learnSecrets()
+		p.LearnSecrets()
 	}
 	switch {
 	case (r.ReadOnly || r.Mode == config.Plan) && !v.ReadOnly():
@@ -120,7 +120,7 @@ func (p *Policy) shared(c shell.Concern) bool {
 // enclose has a command run in the sandbox.
 func (p *Policy) enclose(front ui.Frontend, line string, v shell.Verdict, grant *Grant) error {
 	if v.Git && len(v.Concerns) == 0 { // git would take a hidden file for a changed one, and this line prints none
-		p.learnSecrets()
+		p.LearnSecrets()
 		grant.Confine, grant.Screened = p.confine(p.readingBox()), true
 		return nil
 	}

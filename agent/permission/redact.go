@@ -33,8 +33,8 @@ func (p *Policy) Redact(text string) string {
 	return replacer.Replace(text)
 }
 
-// learnSecrets has Redact know the secret files near the top of each root, which are those that programs load.
-func (p *Policy) learnSecrets() {
+// LearnSecrets has Redact know the secret files near the top of each root, which are those that programs load.
+func (p *Policy) LearnSecrets() {
 	const depth = 2
 	p.vault.learnFiles(p.survey.of(p, p.rootPlaces(depth)).secrets...)
 }

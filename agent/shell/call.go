@@ -88,9 +88,11 @@ func (c *call) acts() {
 	}
 }
 
-// genuine reports whether the program is the system's, and not one of that name in the project.
-func (c *call) genuine() bool {
-	folder, name := path.Split(c.words[0])
+func (c *call) genuine() bool { return c.installed(c.words[0]) }
+
+// installed reports whether a program is the system's, and not one of that name in the project.
+func (c *call) installed(program string) bool {
+	folder, name := path.Split(program)
 	if folder != "" {
 		return folder == "/bin/" || folder == "/usr/bin/"
 	}

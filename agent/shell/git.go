@@ -84,7 +84,7 @@ func (c *call) gitSubcommand(name string, args []string) bool {
 }
 
 func (c *call) probe(stdin string, argv ...string) (string, error) {
-	if c.Probe == nil || c.dir == "" {
+	if c.Probe == nil || c.dir == "" || !c.installed(argv[0]) {
 		return "", errors.ErrUnsupported
 	}
 	return c.Probe(c.dir, stdin, argv...)

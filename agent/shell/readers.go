@@ -91,7 +91,7 @@ func readerOf(name string) reader {
 		return exactly("", "aux", "ax", "-e", "-ef", "-A")
 	case "docker":
 		return exactly("ps", "ps -a", "images", "--version")
-	case "node", "npm", "python", "python3", "cargo", "rustc", "gcc", "clang", "make":
+	case "node", "npm", "python", "python3", "gcc", "clang", "make": // not cargo, whose toolchain a project can name
 		return exactly("--version")
 	case "set":
 		return exactly("-e", "-eu", "-x", "-ex", "-o pipefail", "-eo pipefail", "-euo pipefail")

@@ -178,6 +178,14 @@ func TestAProgramInTheProjectIsNotTheSystems(t *testing.T) {
 	if word(p.Line("ls")) != "asks" || word(p.Line("cat README.md")) != "runs" {
 		t.Error("only ls is the project's own")
 	}
+	kit.Write(t, filepath.Join(p.Dir, "tools", "git"), "")
+	p.Probe = func(string, string, ...string) (string, error) {
+		t.Error("the project's own git was consulted")
+		return "", nil
+	}
+	if word(p.Line("git status")) != "asks" {
+		t.Error("the project's own git runs unasked")
+	}
 }
 
 // FuzzLine holds the classifier against a plain walk of the syntax tree. No line is run.
