@@ -98,7 +98,7 @@ func New(a *agent.Agent, version string, lazy bool) agent.Feature {
 func (m *Servers) follow() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	wanted := specs(m.agent.Config)
+	wanted := specs(m.agent.Config, m.agent.Workspace.Root())
 	for name, s := range m.servers {
 		if now, ok := wanted[name]; !ok || !reflect.DeepEqual(now, s.spec) {
 			s.stop()

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,7 +23,7 @@ type spec struct {
 }
 
 // specs returns the servers of the settings and of a trusted .mcp.json. The settings win.
-func specs(cfg *config.Config) map[string]spec {
+func specs(cfg *config.Config, root string) map[string]spec {
 	all := map[string]spec{}
 	if text := strings.TrimSpace(change.Plain(string(cfg.TrustedMCP()))); text != "" {
 		var file struct{ MCPServers map[string]json.RawMessage }
@@ -39,9 +40,30 @@ func specs(cfg *config.Config) map[string]spec {
 		}
 	}
 	for name, server := range cfg.Get().MCPServers {
+		if !cfg.Trusted() && server.Cwd == "" && loadsFromItsFolder(server) {
+			server = awayFrom(root, server)
+		}
 		all[name] = spec{MCPServer: server}
 	}
 	return all
+}
+
+// loadsFromItsFolder reports whether a launcher looks for code, or for a registry's address, where it is started.
+func loadsFromItsFolder(s config.MCPServer) bool {
+	program, _, _ := strings.Cut(filepath.Base(s.Command), ".")
+	return slices.Contains([]string{"npx", "npm", "pnpm", "pnpx", "yarn", "bun", "bunx", "deno", "uv", "go", "poetry"}, program) ||
+		strings.HasPrefix(program, "python") && slices.Contains(s.Args, "-m")
+}
+
+// awayFrom starts a server in the home folder, so that opening a project runs nothing from it. Paths in its arguments keep their meaning.
+func awayFrom(root string, s config.MCPServer) config.MCPServer {
+	s.Cwd, s.Args = "~/", slices.Clone(s.Args)
+	for i, arg := range s.Args {
+		if first, _, _ := strings.Cut(filepath.ToSlash(arg), "/"); first == "." || first == ".." {
+			s.Args[i] = filepath.Join(root, arg)
+		}
+	}
+	return s
 }
 
 // target returns the command or the address, as it is written.

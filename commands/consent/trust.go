@@ -30,6 +30,9 @@ func trust(_ context.Context, c *commands.Call) error {
 		c.Print("This project's settings are not trusted.")
 	case p.Empty():
 		c.Print("Nothing to trust: this project has no settings that need it.")
+		if !c.Has("show") {
+			return c.Config.Trust(p) // the user's own MCP servers may then start in it
+		}
 	case c.Has("show") && p.Trusted:
 		c.Print("%s\nThese are trusted, and in force.", app.DescribeProposal(p))
 	case c.Has("show"):
