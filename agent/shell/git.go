@@ -42,7 +42,8 @@ func git(c *call) bool {
 }
 
 func (c *call) gitSubcommand(name string, args []string) bool {
-	known, listing := flags{}, false
+	var known flags
+	listing := false
 	switch name {
 	case "diff", "show", "log":
 		return c.gitHistory(name, args)
