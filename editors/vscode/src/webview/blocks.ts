@@ -6,6 +6,7 @@ import { button, type Child, el, fill, icon, iconButton, titled } from "./dom";
 
 const diffLinesShown = 400;
 const rowsAtOnce = 200;
+const sentenceLimit = 300;
 
 /** Preformatted text that grows at its end, and keeps only its last `limit` characters. */
 export class Plain {
@@ -35,10 +36,12 @@ export class Plain {
     }
   }
 
-  /** A lone sentence has no columns to line up, and reads better as prose. */
+  /** Blank lines that space out a terminal would be an empty box here, and a lone sentence reads better as prose. */
   finish(): void {
-    const isSentence = this.length < 300 && /^\p{Lu}.*\.\n?$/u.test(this.element.textContent ?? "");
-    if (isSentence) this.element.classList.replace("output", "sentence");
+    if (this.length > sentenceLimit) return;
+    const text = (this.element.textContent ?? "").replace(/^\n+/, "").trimEnd();
+    fill(this.element, [text !== "" && el("div", "", text)]);
+    if (/^\p{Lu}.*\.$/u.test(text)) this.element.classList.replace("output", "sentence");
   }
 
   cut(count: number): void {

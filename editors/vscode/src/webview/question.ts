@@ -5,6 +5,7 @@ import { diffLines, paged, stat } from "./blocks";
 import { button, type Child, el, host, icon, titled } from "./dom";
 
 const hunkLinesShown = 6;
+const buttonStyles: Record<string, string> = { yes: "primary", always: "link always" };
 
 /** A question above the input. It never takes the focus, so a key that was meant for something else cannot answer it. */
 export class QuestionCard {
@@ -79,9 +80,11 @@ export class QuestionCard {
     const { options, files } = this.question;
     const choose = (answer: string): void =>
       this.reply(this.text.value ? { answer, reason: this.text.value } : { answer });
-    const buttons = (options ?? []).map(({ id, label }) => {
+    // The long label of "always" would part yes from no.
+    const ordered = (options ?? []).toSorted((a, b) => Number(a.id === "always") - Number(b.id === "always"));
+    const buttons = ordered.map(({ id, label }) => {
       const words = id === "no" && files?.length ? verdicts(this.question).no : label;
-      const choice = button(id === "yes" ? "primary" : "secondary", () => choose(id), words);
+      const choice = button(buttonStyles[id] ?? "secondary", () => choose(id), words);
       if (id === "yes") this.yes = choice;
       return choice;
     });
@@ -118,10 +121,17 @@ export class QuestionCard {
       box.checked = !this.rejected.includes(hunk.id);
       box.addEventListener("change", () => host.postMessage({ type: "toggleHunk", id: this.id, hunk: hunk.id }));
       this.boxes.set(hunk.id, box);
-      return el("label", "hunk", choosable && box, diffLines(hunk.diff, hunkLinesShown));
+      return el("label", "hunk", choosable && box, diffLines(dedented(hunk.diff), hunkLinesShown));
     });
     return el("div", "", head, list, more);
   }
+}
+
+/** A hunk without the indentation that all its lines share, which would fill a narrow panel. */
+function dedented(diff: string): string {
+  const indents = [...diff.matchAll(/^[-+ ]([ \t]*)\S/gm)].map(([, indent = ""]) => indent.length);
+  const shared = indents.reduce((least, width) => Math.min(least, width), indents[0] ?? 0);
+  return diff.replace(new RegExp(`^([-+ ])[ \\t]{0,${shared}}`, "gm"), "$1 ");
 }
 
 function checkbox(): HTMLInputElement {
