@@ -17,7 +17,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"stoker/agent/apptest/kit"
 	"stoker/agent/llm/llmtest"
@@ -87,7 +89,8 @@ func launch(t *testing.T, files map[string]string) *workbench {
 	node := filepath.Join(prefix, "bin", "node")
 	// The model is chosen in VS Code's settings, which the environment would override.
 	env := slices.DeleteFunc(kit.Env(t, ""), func(entry string) bool { return strings.HasPrefix(entry, "STOKER_") })
-	env = append(env, "EXTENSIONS_GALLERY={}")
+	// Without VSCODE_CLI, extensions get a login shell's PATH, which may lack go.
+	env = append(env, "EXTENSIONS_GALLERY={}", "VSCODE_CLI=1")
 	for _, localServer := range []string{"OLLAMA_HOST", "LLAMACPP_BASE_URL", "LMSTUDIO_BASE_URL"} {
 		env = append(env, localServer+"="+w.model.URL+"/none")
 	}
@@ -104,17 +107,17 @@ func launch(t *testing.T, files map[string]string) *workbench {
 		t.Fatalf("installing the extension: %v\n%s", err, out)
 	}
 	const address = "127.0.0.1:18443" // the network is this test's own
-	server := start(slices.Concat(codeServer, []string{
-		"--auth", "none", "--bind-addr", address, "--disable-telemetry", "--disable-update-check", "--disable-proxy",
-	})...)
+	w.serve(address, func() *exec.Cmd {
+		return start(slices.Concat(codeServer, []string{
+			"--auth", "none", "--bind-addr", address, "--disable-telemetry", "--disable-update-check", "--disable-proxy",
+		})...)
+	})
 	driver := start("driver.mts", must(exec.LookPath("chromium")), fmt.Sprint(patience().Milliseconds()))
 	driver.Stderr = os.Stderr
 	actions := must(driver.StdinPipe())
 	w.actions, w.results = json.NewEncoder(actions), json.NewDecoder(bufio.NewReader(must(driver.StdoutPipe())))
-	for _, cmd := range []*exec.Cmd{server, driver} {
-		if err := cmd.Start(); err != nil {
-			t.Fatal(err)
-		}
+	if err := driver.Start(); err != nil {
+		t.Fatal(err)
 	}
 	t.Cleanup(func() {
 		if t.Failed() {
@@ -122,16 +125,37 @@ func launch(t *testing.T, files map[string]string) *workbench {
 		}
 		_ = actions.Close()
 		_ = driver.Wait()
-		_ = server.Process.Signal(os.Interrupt)
-		_ = server.Wait()
-	})
-
-	w.until("code-server listens", func() bool {
-		conn, err := net.Dial("tcp", address)
-		return err == nil && conn.Close() == nil
 	})
 	w.do("goto", page(""), "http://"+address+"/?folder="+w.root)
 	return w
+}
+
+// serve starts code-server, and again if it exits: it gives its own child only 10 s to start.
+func (w *workbench) serve(address string, command func() *exec.Cmd) {
+	var running atomic.Bool
+	w.until("code-server listens", func() bool {
+		if !running.Swap(true) {
+			server, ended := command(), make(chan struct{})
+			var log strings.Builder
+			server.Stderr, server.WaitDelay = &log, time.Second
+			if err := server.Start(); err != nil {
+				w.t.Fatal(err)
+			}
+			go func() {
+				_ = server.Wait()
+				running.Store(false)
+				close(ended)
+			}()
+			w.t.Cleanup(func() {
+				_ = server.Process.Signal(os.Interrupt)
+				if <-ended; w.t.Failed() {
+					w.t.Logf("code-server said:\n%s", &log)
+				}
+			})
+		}
+		conn, err := net.Dial("tcp", address)
+		return err == nil && conn.Close() == nil
+	})
 }
 
 // configure lays settings over the usual ones, or with nil takes them away. code-server watches only this file.

@@ -88,6 +88,10 @@ func paletteCommand(w *workbench) {
 	w.see(chat(".prompt.command"), "/help version")
 	w.see(chat("section:last-child > :not(.prompt)"), "/version")
 
+	w.palette("Stoker: Help")
+	w.see(chat(".sentence"), "Anything else is a prompt")
+	w.gone(chat("section:last-child > .output"), "") // no box for the blank lines between its tables
+
 	w.write(".stoker/prompts/greet.md", "Greet $1 warmly.")
 	w.write(".claude/skills/deploy/SKILL.md", "---\ndescription: Ship it\n---\nPush the button for $ARGUMENTS.")
 	for name, want := range map[string]string{"/greet": "Greet Ada warmly.", "/deploy": "Push the button for Ada."} {

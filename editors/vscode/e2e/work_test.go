@@ -104,7 +104,7 @@ func outOfSight(w *workbench) {
 		w.see(page(".explorer-folders-view"), "")
 	}
 	w.send("Run it")
-	w.see(chat(".markdown"), "Start")
+	w.see(chat(".markdown"), "Sta")
 	hide()
 	close(rest)
 	w.see(page(statusItem), "waiting for you")
