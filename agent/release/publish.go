@@ -12,19 +12,20 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"golang.org/x/mod/semver"
 
 	"stoker/agent/store"
 )
 
-// Pack returns an archive of a program and other files. The same files give the same bytes.
+// Pack returns an archive of a program and other files.
 func (a Archive) Pack(program []byte, others map[string][]byte) ([]byte, error) {
 	var packed bytes.Buffer
 	zipper := gzip.NewWriter(&packed)
 	archive := tar.NewWriter(zipper)
 	add := func(name string, mode int64, data []byte) error {
-		err := archive.WriteHeader(&tar.Header{Name: name, Mode: mode, Size: int64(len(data))})
+		err := archive.WriteHeader(&tar.Header{Name: name, Mode: mode, Size: int64(len(data)), ModTime: time.Now()})
 		if err == nil {
 			_, err = archive.Write(data)
 		}
