@@ -81,7 +81,7 @@ func (b builder) program(target string) (release.Archive, error) {
 	return a, err
 }
 
-// compilerFor returns the C compiler for an archive's platform, or "". Zig lacks Apple's frameworks, which Go links to.
+// compilerFor returns the C compiler for an archive's platform, or "". Apple's builds for both its processors.
 func compilerFor(a release.Archive) string {
 	if named := os.Getenv("CC_FOR_" + a.OS + "_" + a.Arch); named != "" {
 		return named
@@ -90,12 +90,7 @@ func compilerFor(a release.Archive) string {
 		native, _ := output(nil, "go", "env", "CC") // if Go does not run, the build says so
 		return strings.TrimSpace(string(native))
 	}
-	cpu := map[string]string{"amd64": "x86_64", "arm64": "aarch64"}[a.Arch]
-	system := map[string]string{"linux": "linux-musl", "windows": "windows-gnu"}[a.OS]
-	if _, err := exec.LookPath("zig"); err != nil || cpu == "" || system == "" {
-		return ""
-	}
-	return "zig cc -target " + cpu + "-" + system
+	return ""
 }
 
 // extension returns the .vsix.
