@@ -73,8 +73,8 @@ type Settings struct {
 
 // Permissions holds the user's rules for shell commands and secret files.
 type Permissions struct {
-	Allow []string `toml:"allow" merge:"append" help:"command patterns that need no question"`
-	Deny  []string `toml:"deny" merge:"append" project:"safe" help:"command patterns that never run"`
+	Allow []string `toml:"allow" merge:"append" help:"patterns of commands, or of MCP tools as mcp__SERVER__TOOL, that need no question"`
+	Deny  []string `toml:"deny" merge:"append" project:"safe" help:"patterns of those that never run"`
 
 	Secret    []string `toml:"secret" merge:"append" project:"safe" help:"patterns of more files that go to a model only with your consent"`
 	NotSecret []string `toml:"not_secret" merge:"append" help:"patterns of files that hold no secret despite their names"`

@@ -70,7 +70,7 @@ func detectGo(f folder) (string, []Check) {
 			packages = append(packages, strings.TrimSuffix(use.Path, "/")+"/...")
 		}
 	}
-	checks := []Check{f.check(Build, "go build"), f.check(Test, "go test"), f.check(Lint, "go vet"), f.check(Lint, "golangci-lint run")}
+	checks := []Check{f.check(Build, "go build"), f.check(Test, "go test"), f.check(Lint, "go vet"), f.check(Lint, "golangci-lint run --allow-parallel-runners")}
 	checks[0].argv = append(checks[0].argv, "-o", os.DevNull) // leave no binary behind
 	for i, c := range checks {
 		checks[i].Line, checks[i].argv = c.Line+" "+strings.Join(packages, " "), append(c.argv, packages...)

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	formatVersion = 2
+	formatVersion = 1
 	keptRecords   = 200
 )
 
