@@ -87,9 +87,10 @@ func (d *desk) turn(replies ...llmtest.Reply) []string {
 // results returns what the model was told since the last prompt.
 func (d *desk) results() (results []string) {
 	for _, m := range d.lastRequest().Messages {
-		if m.Role == llm.User {
+		switch m.Role {
+		case llm.User:
 			results = nil
-		} else if m.Role == llm.Result {
+		case llm.Result:
 			results = append(results, m.Text)
 		}
 	}

@@ -80,7 +80,7 @@ func TestDetect(t *testing.T) {
 		"yarn run build; npx eslint .":               {"package.json": `{"packageManager": "yarn@4", "scripts": {"build": "a", "test": "echo no test specified"}}`},
 		"pytest; flake8; mypy":                       {"setup.cfg": "[flake8]\r\n[mypy]\r\nfiles = src\r\n"},
 		"make all; make check; make lint":            {"Makefile": "test := 1\nall lint: x\ncheck:\n"},
-		"go build ./a/... ./b/...; go test ./a/... ./b/...; go vet ./a/... ./b/...; golangci-lint run ./a/... ./b/...": {"go.work": "use ./a\nuse ./b\n", "Makefile": "test:\n"},
+		"go build ./a/... ./b/...; go test ./a/... ./b/...; go vet ./a/... ./b/...; golangci-lint run --allow-parallel-runners ./a/... ./b/...": {"go.work": "use ./a\nuse ./b\n", "Makefile": "test:\n"},
 		"make test; make check": {"api/Makefile": "test:", "web/Makefile": "check:", "node_modules/Makefile": "lint:"},
 		"":                      {"README.md": ""},
 	} {

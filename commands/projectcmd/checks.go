@@ -115,9 +115,10 @@ func publish(c *commands.Call, results []project.Result) {
 func verdict(results []project.Result) error {
 	var failed, lacking []string
 	for _, r := range results {
-		if r.Outcome == project.Failed {
+		switch r.Outcome {
+		case project.Failed:
 			failed = append(failed, r.Line)
-		} else if r.Outcome == project.Missing {
+		case project.Missing:
 			lacking = append(lacking, r.Lacks)
 		}
 	}

@@ -88,10 +88,10 @@ func (e *Editor) serveRequests() {
 	serve(e, "stoker/save", e.save)
 	serve(e, "stoker/reload", e.reload)
 	serve(e, "stoker/lookup", func(ctx context.Context, l *Lookup) any {
-		if e.Options.Lookup == nil {
+		if e.Lookup == nil {
 			return nil
 		}
-		return e.Options.Lookup(ctx, *l)
+		return e.Lookup(ctx, *l)
 	})
 }
 

@@ -7,7 +7,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"hash"
 	"io"
 	"net/http"
 	"os"
@@ -91,7 +90,7 @@ func (f File) verify(path string) error {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	sum, want := hash.Hash(sha256.New()), f.LFS.SHA256
+	sum, want := sha256.New(), f.LFS.SHA256
 	if want == "" {
 		sum, want = sha1.New(), f.GitID
 		_, _ = fmt.Fprintf(sum, "blob %d\x00", f.Size)
