@@ -141,6 +141,7 @@ func compareRename(t *testing.T, w *world, peer *gopls, at spot, name string) (o
 		ours[f.Path] = f.After()
 	}
 	var differing []string
+	examplesOnly := true
 	for _, path := range slices.Concat(slices.Collect(maps.Keys(ours)), slices.Collect(maps.Keys(theirs))) {
 		text := func(texts map[string]string) []string {
 			if text, ok := texts[path]; ok {
@@ -150,6 +151,7 @@ func compareRename(t *testing.T, w *world, peer *gopls, at spot, name string) (o
 		}
 		if !slices.Equal(text(ours), text(theirs)) {
 			differing = append(differing, path)
+			examplesOnly = examplesOnly && slices.EqualFunc(text(ours), text(theirs), func(a, b string) bool { return a == b || strings.HasPrefix(a, "Example") })
 		}
 	}
 	switch {
@@ -177,6 +179,8 @@ func compareRename(t *testing.T, w *world, peer *gopls, at spot, name string) (o
 	switch {
 	case !slices.ContainsFunc(differing, func(path string) bool { return w.has(w.file(path)) && !w.file(path).isScript() }):
 		return "same code, and we also cover other build tags", detail
+	case examplesOnly:
+		return "same code, and we also rename example functions", detail
 	case compileErrors(t, w, theirs) != "":
 		return "different; only our result compiles", detail
 	case isReceiver(at):

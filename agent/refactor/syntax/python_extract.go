@@ -61,10 +61,12 @@ func (py *python) repair(r *relocation) error {
 		return fmt.Errorf("%s: %s and %s would import each other as they load", back[0].where(), r.from.name, r.to.name)
 	}
 	for _, w := range wanted {
+		own := r.from.top.get(w.entry, anySpace)
+		below := own != nil && own.names[0].start > r.statements[0].start
 		switch {
 		case w.forCheckers:
 			importForTypeCheckers(r.plan, r.to, w.head, w.entry)
-		case !cyclic(w), inPlace && stuck(w):
+		case !cyclic(w), inPlace && stuck(w) && !below:
 			r.addImport(pythonAnchor(r.to.root), w.head, w.entry, "")
 		case py.importLate(r.plan, r.to, w.uses, w.head, w.entry):
 			r.note("%s is imported where it is used, to avoid an import cycle with %s.", w.entry, w.module.name)

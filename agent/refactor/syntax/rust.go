@@ -143,6 +143,10 @@ func (rs *rust) bindPattern(pattern *node, s *scope, from int, received func() v
 	parts := pattern.filter(func(k *node) bool { return k.named && k.field != "type" })
 	switch pattern.kind {
 	case "identifier", "shorthand_field_identifier":
+		// A "let" under #[cfg] hides an earlier variable only in some builds, so the two keep one name.
+		if earlier := s.visible(pattern.text(), valueSpace, from); earlier != nil && earlier.kind == variableKind && conditions(pattern.up("let_declaration")) != "" {
+			from = earlier.from
+		}
 		sym := s.declare(pattern, pattern, variableKind, valueSpace, from)
 		sym.values = append(sym.values, received)
 		// A name in a pattern binds nothing if a constant or a variant has it.

@@ -62,6 +62,9 @@ func isValueUse(n *node) bool {
 }
 
 func isAssigned(n *node) bool {
+	if !isValueUse(n) || n.up("assignment_pattern", "object_assignment_pattern").child("right").holds(n) {
+		return false
+	}
 	return n.plays("left", "assignment_expression", "augmented_assignment_expression") || n.parent.is("update_expression") ||
 		n.up("assignment_expression").child("left").is("object_pattern", "array_pattern") && n.up("assignment_expression").child("left").holds(n)
 }
