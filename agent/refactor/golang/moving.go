@@ -251,7 +251,7 @@ func (m *moving) repairName(v *view, t *tree, expr ast.Expr, id *ast.Ident, via 
 		name, use.alias = via.Imported().Name(), via.Name()
 	default:
 		name = object.Pkg().Name()
-		if declared.file != nil && declared.file.isTest() && !(into.isTest() && into.dir() == declared.file.dir()) {
+		if declared.file != nil && declared.file.isTest() && (!into.isTest() || into.dir() != declared.file.dir()) {
 			return fmt.Errorf("%s: it uses %s, which only tests can see", m.where(here), id.Name)
 		}
 	}

@@ -74,7 +74,7 @@ func (l *language) Declarations(path, text string) (list []refactor.Declaration)
 func topLevel(f *file) (symbols []*symbol) {
 	for _, n := range f.identifiers() {
 		sym := n.declares
-		if sym == nil || n != sym.names[0] || sym.kind == importKind || sym.kind == variantKind || sym.decl.is("namespace_definition") {
+		if sym == nil || n != sym.names[0] || sym.kind == importKind || sym.kind == variantKind || sym.kind == genericKind || sym.decl.is("namespace_definition") {
 			continue
 		}
 		if sym.scope == f.top || sym.scope.node.is("namespace_definition") {
@@ -171,9 +171,10 @@ func braceOutline(code []byte, offset int) (before string, heading span, after s
 		case nesting > 0 || c != '{' && c != '}' && c != ';':
 		case i >= offset:
 			heading.end = i + 1
-			if c == '{' {
+			switch c {
+			case '{':
 				after = "}"
-			} else if c == '}' {
+			case '}':
 				heading.end = i
 			}
 		case c == '{':

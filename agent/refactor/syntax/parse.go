@@ -3,6 +3,8 @@
 package syntax
 
 import (
+	"regexp"
+
 	sitter "github.com/tree-sitter/go-tree-sitter"
 
 	"stoker/agent/refactor/grammar"
@@ -14,6 +16,14 @@ const canParse = true
 // Positions are moved by shift. It also reports whether the text was free of errors.
 func parse(g grammar.Grammar, f *file, text string, shift int) (*node, bool) {
 	tree := g.Parse(text)
+	if g == grammar.TypeScript && tree.RootNode().HasError() {
+		// The grammar inserts no semicolon before a call signature that starts with "<".
+		mended := g.Parse(regexp.MustCompile(`(?m)^([ \t]*)[ \t]<`).ReplaceAllString(text, "$1;<"))
+		if !mended.RootNode().HasError() {
+			tree, mended = mended, tree
+		}
+		mended.Close()
+	}
 	defer tree.Close()
 	cursor := tree.Walk()
 	defer cursor.Close()

@@ -260,7 +260,7 @@ func (p *plan) take(f *file, s span) (string, error) {
 func (p *plan) remove(f *file, s span) {
 	text := f.text
 	whole := s.lines(text)
-	if whole == s && !(s.start == lineStart(text, s.start) && s.end == len(text)) {
+	if whole == s && (s.start != lineStart(text, s.start) || s.end != len(text)) {
 		p.replace(f, s, "")
 		return
 	}

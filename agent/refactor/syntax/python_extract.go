@@ -194,7 +194,8 @@ func (py *python) wanted(r *relocation) (list []pythonImport, err error) {
 		case n.binding == nil:
 		case slices.ContainsFunc(n.binding.names, func(name *node) bool { return !isPlainImport(name) }):
 			if !present {
-				list = append(list, pythonImport{head: py.fromHead(r.to, r.from, relative), entry: n.name, module: r.from, uses: n.uses})
+				unreal := !slices.ContainsFunc(n.binding.names, func(name *node) bool { return !onlyForTypeCheckers(name) })
+				list = append(list, pythonImport{head: py.fromHead(r.to, r.from, relative), entry: n.name, module: r.from, uses: n.uses, forCheckers: unreal})
 			}
 		default:
 			for _, name := range n.binding.names {

@@ -132,6 +132,16 @@ func isForTypeCheckers(statement *node) bool {
 	return guard.is("if_statement") && statement.parent.field == "consequence" && strings.HasSuffix(guard.child("condition").text(), "TYPE_CHECKING")
 }
 
+// onlyForTypeCheckers reports whether n stands anywhere under "if TYPE_CHECKING:".
+func onlyForTypeCheckers(n *node) bool {
+	for ; n.above().above() != nil; n = n.parent {
+		if isForTypeCheckers(n) {
+			return true
+		}
+	}
+	return false
+}
+
 func canWait(uses []*node) bool {
 	return !slices.ContainsFunc(uses, func(use *node) bool { return deferral(use) == eager })
 }

@@ -48,7 +48,7 @@ func (l *language) Rename(ctx context.Context, src refactor.Source, target refac
 		return refactor.Result{}, err
 	}
 	for _, n := range doubtful {
-		if !r.edited[n.twin] && !(n.is(shorthandKey) && slices.Contains(doubtful, n.twin)) {
+		if !r.edited[n.twin] && (!n.is(shorthandKey) || !slices.Contains(doubtful, n.twin)) {
 			edit, _ := r.respell(n)
 			result.Doubtful = append(result.Doubtful, refactor.Doubt{Place: n.file.place(n.start), Before: n.file.text, Edit: edit})
 		}

@@ -19,7 +19,7 @@ func usePathOf(entry *node) (segments []*node) {
 	for ; path.is("scoped_identifier"); path = path.child("path") {
 		segments = append(segments, path.child("name"))
 	}
-	if path != nil && !(path.is("self") && entry.parent.is("use_list") && len(segments) == 0) {
+	if path != nil && (!path.is("self") || !entry.parent.is("use_list") || len(segments) > 0) {
 		segments = append(segments, path)
 	}
 	slices.Reverse(segments)

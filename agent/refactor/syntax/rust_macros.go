@@ -58,7 +58,8 @@ func (rs *rust) bindString(n *node) {
 		head := text[n.start:start]
 		braces := len(head) - len(strings.TrimRight(head, "{"))
 		inPlaceholder := strings.LastIndexByte(head, '{') > strings.LastIndexByte(head, '}')
-		if !(braces%2 == 1 && strings.ContainsAny(text[end:end+1], ":}") && !strings.HasSuffix(head, `\u{`) || inPlaceholder && text[end] == '$') {
+		argument := braces%2 == 1 && strings.ContainsAny(text[end:end+1], ":}") && !strings.HasSuffix(head, `\u{`)
+		if width := inPlaceholder && text[end] == '$'; !argument && !width {
 			continue
 		}
 		name := text[start:end]

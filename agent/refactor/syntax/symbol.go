@@ -151,8 +151,6 @@ func (s *symbol) owner() *symbol {
 
 func (s *symbol) isLocal() bool { return s.scope != nil && s.scope.owner == nil }
 
-func (s *symbol) isType() bool { return s.kind == typeKind || s.kind == interfaceKind }
-
 // certainty says how much is known about a name or about the type of a value.
 type certainty uint8
 

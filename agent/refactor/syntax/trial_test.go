@@ -157,7 +157,8 @@ func (tr *trial) pick(keep func(*symbol) bool) *symbol {
 	}
 	paths := slices.DeleteFunc(slices.Clone(p.paths), func(path string) bool {
 		name := p.src.Name(path)
-		return filepath.Ext(path) != tr.extension || strings.Contains(name, "test") || oneOf(strings.Split(name, "/")[0], "docs benches examples build.rs setup.py")
+		return filepath.Ext(path) != tr.extension || strings.Contains(name, "test") || strings.Contains(name, "moved") ||
+			oneOf(strings.Split(name, "/")[0], "docs benches examples build.rs setup.py")
 	})
 	// Files are drawn by their size.
 	var lots []string

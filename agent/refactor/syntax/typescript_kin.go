@@ -67,7 +67,7 @@ func tagOf(member *symbol) *node {
 // covers reports whether a type has all the members of another.
 func (ts *typescript) covers(t, other *symbol, requiredOnly bool) bool {
 	for name, members := range other.members.names {
-		if optional := members[0].decl.has("?"); !(optional && requiredOnly) && ts.inherited(found(t), name, memberSpace).sym == nil {
+		if spared := requiredOnly && members[0].decl.has("?"); !spared && ts.inherited(found(t), name, memberSpace).sym == nil {
 			return false
 		}
 	}

@@ -19,17 +19,17 @@ func (ts *typescript) checkLoading(r *relocation, next *project) error {
 	if len(after.cycle) < 2 {
 		return next.err
 	}
-	before := ts.loadGraph(r.from.path)
+	source, target := ts.loadGraph(r.from.path), ts.loadGraph(r.to.path)
 	for _, entry := range after.cycle {
 		was := entry
 		if entry == r.to.path && r.to.created {
 			was = r.from.path
 		}
-		known := before.tooEarly(was)
+		known := slices.Concat(source.tooEarly(was), target.tooEarly(was))
 		for _, use := range after.tooEarly(entry) {
-			moved := r.whole && use.sym.name == r.sym.name && use.sym.file().path == r.to.path
-			if moved && r.sym.kind == functionKind && !isCommonJS(use.sym.file()) || // it is hoisted
-				slices.ContainsFunc(known, func(old earlyUse) bool { return old.sym.name == use.sym.name }) {
+			// A function is hoisted, but the moved code may not call one early, as that may use the values around it.
+			hoisted := use.sym.kind == functionKind && !isCommonJS(use.sym.file()) && use.by != r.to.path
+			if hoisted || slices.ContainsFunc(known, func(old earlyUse) bool { return old.sym.name == use.sym.name }) {
 				continue
 			}
 			return fmt.Errorf("%s would need %s before %s has loaded, as the two would import each other; move what they share to a third file first",

@@ -94,7 +94,8 @@ func (ts *typescript) reflected(str *node, name string) value {
 		reflective := oneOf(callee.name, "spyOn hasOwnProperty hasOwn defineProperty getOwnPropertyDescriptor toHaveProperty call")
 		function := ts.typeOf(parent.parent.child("function")).sym
 		keyed := function != nil && slices.ContainsFunc([]string{"keyof", "PropertyKey"}, func(w string) bool { return hasWord(function.decl.text(), w) })
-		if !reflective && !keyed && !(callee.name == "" && !callee.decided() && parent.parent.child("function").is("member_expression") && len(parent.items()) > 1) {
+		unknownMethod := callee.name == "" && !callee.decided() && parent.parent.child("function").is("member_expression") && len(parent.items()) > 1
+		if !reflective && !keyed && !unknownMethod {
 			return value{state: outside}
 		}
 	default:
