@@ -126,8 +126,8 @@ func editAndTest(w *workbench) {
 		llmtest.Reply{Text: "Fixed in sum.js:1, and **the test passes**.\n\n```js\nconst five = sum(2, 3);\n```", Chunks: 9})
 
 	w.open("sum.js", "1:1")
+	w.press("Enter", "ArrowUp") // Enter inside a comment may continue it
 	w.typeText("// mine")
-	w.press("Enter")
 	w.see(chat(".context"), "sum.js")
 	w.send("Fix sum")
 	w.see(chat(".markdown"), "I will look") // while the rest is held back

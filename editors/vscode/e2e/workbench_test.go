@@ -232,6 +232,11 @@ func (w *workbench) write(name, text string) {
 // onDisk waits until a file holds the text, and returns all of it.
 func (w *workbench) onDisk(name, text string) (whole string) {
 	w.t.Helper()
+	defer func() {
+		if !strings.Contains(whole, text) {
+			w.t.Logf("%s holds %q", name, whole)
+		}
+	}()
 	w.until(name+" holds "+strconv.Quote(text), func() bool {
 		data, _ := os.ReadFile(filepath.Join(w.root, name)) // it may not be there yet
 		whole = string(data)
