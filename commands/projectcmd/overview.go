@@ -99,7 +99,7 @@ func showTree(ctx context.Context, c *commands.Call) error {
 
 func index(ctx context.Context, c *commands.Call) error {
 	w, table := c.Workspace, ui.Table{Columns: []string{"path", "lines", "summary"}}
-	roots, files, lines := w.Roots(), 0, 0
+	roots, files, lines, unread := w.Roots(), 0, 0, 0
 	if c.Has("folder") {
 		roots = []string{w.Abs(c.Arg("folder"))}
 	}
@@ -108,16 +108,18 @@ func index(ctx context.Context, c *commands.Call) error {
 		if err != nil {
 			return err
 		}
-		for _, path := range paths {
+		for i, path := range paths {
+			if files == maxRows {
+				unread += len(paths) - i
+				break
+			}
 			text, err := w.Read(path)
 			if ctx.Err() != nil {
 				return ctx.Err()
 			} else if err != nil || workspace.Binary(text) {
 				continue
 			}
-			if files, lines = files+1, lines+change.Lines(text); files > maxRows {
-				continue
-			}
+			files, lines = files+1, lines+change.Lines(text)
 			summary := "(may hold secrets)"
 			if !c.Policy.Secret(path) {
 				first, _, _ := strings.Cut(strings.TrimSpace(strings.TrimPrefix(text, change.BOM)), "\n")
@@ -128,8 +130,8 @@ func index(ctx context.Context, c *commands.Call) error {
 	}
 	c.Front.Emit(table)
 	c.Print("%s, %s", ui.Count(files, "file"), ui.Count(lines, "line"))
-	if files > maxRows {
-		c.Print("The first %d are shown; /index FOLDER lists a part.", maxRows)
+	if unread > 0 {
+		c.Print("Not shown or counted: %s more. /index FOLDER lists a part.", ui.Count(unread, "file"))
 	}
 	return nil
 }

@@ -36,6 +36,12 @@ func (p *project) defaultPlatform() platform {
 
 // compiles reports whether a platform takes a file. It reads the file only if its name does not rule it out.
 func (p *project) compiles(pl platform, path string) bool {
+	// Most files have no constraint in their name or their head, and go/build takes long to find that out.
+	if name := filepath.Base(path); name[0] != '.' && !strings.Contains(name, "_") {
+		if f := p.file(path); !strings.Contains(f.text[:f.header.start], "build") {
+			return true
+		}
+	}
 	pl.OpenFile = func(path string) (io.ReadCloser, error) {
 		f := p.file(path)
 		return io.NopCloser(strings.NewReader(strings.TrimPrefix(f.text[:f.header.start], change.BOM) + "package p\n")), nil
