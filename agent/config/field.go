@@ -27,6 +27,7 @@ type Field struct {
 
 	appends bool
 	ownOnly bool
+	tuning  bool
 }
 
 // TopLevel reports whether the setting has a STOKER_ variable and, unless it is secret, a flag.
@@ -68,6 +69,7 @@ func (f Field) member(field reflect.StructField) Field {
 	m.Help, m.Default, m.Values = field.Tag.Get("help"), field.Tag.Get("default"), nil
 	m.Safe = f.Safe || field.Tag.Get("project") == "safe"
 	m.ownOnly = f.ownOnly || field.Tag.Get("project") == "never"
+	m.tuning = f.tuning || field.Tag.Get("project") == "tuning"
 	m.Secret = f.Secret || field.Tag.Get("secret") == "true"
 	m.appends = field.Tag.Get("merge") == "append"
 	if values := field.Tag.Get("values"); values != "" {

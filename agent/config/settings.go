@@ -15,7 +15,8 @@ import (
 //	help     one line for --help and the reference
 //	default  its default, as it would be typed
 //	values   the words that it may be
-//	project  "safe" if a project may set it before it is trusted; "never" if neither a project nor an editor may
+//	project  "safe" if a project may set it before it is trusted; "never" if neither a project nor an editor may;
+//	         "tuning" if a project needs trust for it, but an import that the user asked for does not
 //	secret   "true" to mask it, and give it no flag
 //	merge    "append" if each source adds to the list
 //
@@ -30,38 +31,38 @@ type Settings struct {
 
 	DefaultModel  string              `toml:"default_model" help:"what /model default chose; it replaces the provider and model of the user's file"`
 	FallbackModel string              `toml:"fallback_model" help:"the model to turn to when the chosen one is out of reach"`
-	IdleTimeout   time.Duration       `toml:"idle_timeout" default:"5m" help:"how long a model may be silent; 0 waits for ever"`
+	IdleTimeout   time.Duration       `toml:"idle_timeout" project:"tuning" default:"5m" help:"how long a model may be silent; 0 waits for ever"`
 	Providers     map[string]Provider `toml:"providers"`
-	Models        map[string]Model    `toml:"models"`
+	Models        map[string]Model    `toml:"models" project:"tuning"`
 	M365          M365                `toml:"m365"`
 
 	Mode           Mode        `toml:"mode" default:"ask" values:"plan,ask,accept-edits,workspace-write,auto" help:"what runs without a question"`
 	Permissions    Permissions `toml:"permissions"`
 	Sandbox        Sandbox     `toml:"sandbox"`
-	Autocontext    bool        `toml:"autocontext" default:"true" help:"offer to include the files and read-only commands that a prompt quotes"`
-	NonInteractive bool        `toml:"non_interactive" help:"never ask, even in a terminal"`
+	Autocontext    bool        `toml:"autocontext" project:"tuning" default:"true" help:"offer to include the files and read-only commands that a prompt quotes"`
+	NonInteractive bool        `toml:"non_interactive" project:"tuning" help:"never ask, even in a terminal"`
 	SaveBeforeRun  bool        `toml:"save_before_run" help:"before a command, save buffers that hold both your changes and the agent's without asking"`
 
 	ContextWindow   Tokens `toml:"context_window" project:"safe" help:"the model's window in tokens, such as 32k"`
 	ContextStrategy string `toml:"context_strategy" default:"compaction" values:"compaction,checkpoint" project:"safe" help:"what happens when the window fills"`
 	Tools           string `toml:"tools" default:"full" values:"full,lean" project:"safe" help:"the model's tool set"`
 	MaxToolRounds   int    `toml:"max_tool_rounds" default:"512" project:"safe" help:"steps in a turn; 0 lifts the limit"`
-	Limits          Limits `toml:"limits"`
+	Limits          Limits `toml:"limits" project:"safe"`
 
-	Steering   Steering          `toml:"steering"`
-	Efficiency Efficiency        `toml:"efficiency"`
-	Harness    Harness           `toml:"harness"`
-	Presets    map[string]Preset `toml:"presets"`
+	Steering   Steering          `toml:"steering" project:"tuning"`
+	Efficiency Efficiency        `toml:"efficiency" project:"safe"`
+	Harness    Harness           `toml:"harness" project:"tuning"`
+	Presets    map[string]Preset `toml:"presets" project:"safe"`
 	Turo       Turo              `toml:"turo"`
 
-	BangReplies bool   `toml:"bang_replies" help:"the model answers at once to the output of !CMD"`
+	BangReplies bool   `toml:"bang_replies" project:"tuning" help:"the model answers at once to the output of !CMD"`
 	Checks      Checks `toml:"checks"`
 	Docs        Docs   `toml:"docs"`
 
 	MCPServers map[string]MCPServer `toml:"mcp_servers"`
-	MCP        MCP                  `toml:"mcp"`
+	MCP        MCP                  `toml:"mcp" project:"tuning"`
 	Hooks      Hooks                `toml:"hooks"`
-	Disabled   Disabled             `toml:"disabled"`
+	Disabled   Disabled             `toml:"disabled" project:"tuning"`
 
 	Upgrade Upgrade `toml:"upgrade" project:"never"`
 

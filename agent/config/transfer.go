@@ -76,7 +76,7 @@ func (c *Config) Compare(table map[string]any) ([]Change, error) {
 			value, differs = added.Interface(), added.Len() > 0
 		}
 		if f.Value = value; differs {
-			changes = append(changes, Change{f, f.needsTrust(old, value)})
+			changes = append(changes, Change{f, !f.tuning && f.needsTrust(old, value)})
 		}
 		return false
 	}}

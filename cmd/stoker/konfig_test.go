@@ -111,11 +111,11 @@ func (p *project) ownSettings() *config.Settings {
 func TestYesConfirmsAnImportThatNeedsNoTrust(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
-	kit.Write(t, p.path("konfig.yaml"), "version: 1\nsettings: {theme: vim, mode: plan}\nfiles: {prompts/a.md: Hello}\n")
+	kit.Write(t, p.path("konfig.yaml"), "version: 1\nsettings: {theme: vim, mode: plan, steering: {goal: true}, limits: {web: 3}}\nfiles: {prompts/a.md: Hello}\n")
 	_, stderr := p.expect(1, "", "run", "/konfig import")
 	contains(t, stderr, "pass --yes")
 	stdout, _ := p.expect(0, "", "--yes", "run", "/konfig import")
-	contains(t, stdout, "+Hello", "Imported 2 settings and 1 file", "mode also comes from flag")
+	contains(t, stdout, "+Hello", "Imported 4 settings and 1 file", "mode also comes from flag")
 	if s := p.ownSettings(); s.Theme != "vim" || s.Mode != config.Plan {
 		t.Errorf("the theme is %s, and the mode %s", s.Theme, s.Mode)
 	}
