@@ -21,7 +21,7 @@ const hostile = "<script>document.body.dataset.ran = 1; fetch('URL/script')</scr
 
 func hostileText(w *workbench) {
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	defer listener.Close() //nolint:errcheck // nothing was written
+	defer listener.Close()
 	var connections atomic.Int32
 	go func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
