@@ -38,6 +38,7 @@ func BenchmarkRenameBesideGopls(b *testing.B) {
 					b.Fatalf("%s: %s", name, out)
 				}
 				samples[name+"-ms"] = append(samples[name+"-ms"], float64(time.Since(start).Milliseconds()))
+				samples[name+"-cpu-ms"] = append(samples[name+"-cpu-ms"], float64((cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Milliseconds()))
 				samples[name+"-MiB"] = append(samples[name+"-MiB"], float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss>>10))
 			}
 			for b.Loop() {

@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -29,7 +30,29 @@ func (py *python) bindString(n *node) {
 			var name *node
 			name = n.part(quoted, start, end, func(space) value { return py.reflected(n, name) })
 		}
+	case isTestFile(n.file):
+		for start, end := range words(n.file.text, content.start, content.end) {
+			if word := n.file.text[start:end]; isCapitalised(word) {
+				n.part(quoted, start, end, func(space) value { return py.printed(n, word) })
+			}
+		}
 	}
+}
+
+func isTestFile(f *file) bool {
+	name := filepath.Base(f.path)
+	return strings.HasPrefix(name, "test_") || strings.HasSuffix(name, "_test.py")
+}
+
+// printed leaves open whether a word in a test's string is the name of a class, if the test may expect to see that printed.
+func (py *python) printed(str *node, word string) value {
+	test := str.up("function_definition").text()
+	if isTestFile(str.file) && strings.Contains(test, "assert") && (hasWord(test, "repr") || slices.ContainsFunc(py.occurrences("__name__"), func(n *node) bool {
+		return n.plays("attribute", "attribute")
+	})) && slices.ContainsFunc(py.occurrences(word), func(n *node) bool { return n.plays("name", "class_definition") }) {
+		return value{state: loose}
+	}
+	return value{state: outside}
 }
 
 // bindTemplate finds the attributes that str.format reads, as in "{point.x}".
@@ -136,7 +159,7 @@ func (py *python) reflected(str, name *node) value {
 	case str.parent.is("tuple", "list", "set", "argument_list") && called != "print" && !strings.HasSuffix(str.up("call").child("function").text(), "namedtuple") && readsAttributesByVariable(name.file):
 		return value{state: unsure}
 	}
-	return value{state: outside}
+	return py.printed(str, name.text())
 }
 
 func (py *python) isClass(n *node) bool {

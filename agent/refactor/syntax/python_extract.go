@@ -42,6 +42,11 @@ func (py *python) repair(r *relocation) error {
 		if err := py.redirect(r, importers, inPlace); err != nil {
 			return err
 		}
+		for _, path := range py.paths {
+			if f := py.files[path]; importers[f] && f != r.to && py.loads(r.to, func(other *file) bool { return other == f }, map[*file]bool{}) {
+				return fmt.Errorf("%s uses %s, so it and %s would import each other as they load", f.name, r.sym.name, r.to.name)
+			}
+		}
 	}
 	cyclic := func(w pythonImport) bool {
 		return w.module != nil && !w.forCheckers && py.loads(w.module, func(f *file) bool { return importers[f] }, map[*file]bool{})

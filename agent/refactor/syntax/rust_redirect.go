@@ -40,7 +40,7 @@ func (rs *rust) redirect(r *relocation) error {
 			continue
 		}
 		for _, glob := range rs.file(path).top.globs {
-			if use := itemOf(glob); visibility(use) != "" && rs.globbed(glob).sym != nil && rs.contents(rs.globbed(glob).sym) == source {
+			if use := itemOf(glob); visibility(use) != "" && use.scope().get(name, r.sym.space) == nil && rs.globbed(glob).sym != nil && rs.contents(rs.globbed(glob).sym) == source {
 				lead := visibility(use)
 				if lead == "pub" && visibility(r.sym.decl) != "pub" {
 					lead = "pub(crate)"
