@@ -21,7 +21,7 @@ import (
 //
 //	go test ./agent/refactor/golang -run Trial -v -timeout 1h -trial.full
 var (
-	full = flag.Bool("trial.full", false, "run 240 renames and 100 extracts, over four modules each")
+	full = flag.Bool("trial.full", false, "run 240 renames over four modules, and some 200 extracts over three")
 	seed = flag.Uint64("trial.seed", 1, "the seed of the trials")
 )
 
@@ -224,7 +224,7 @@ func unitsOf(w *world, paths []string) (units []*unit) {
 }
 
 func TestTrialExtract(t *testing.T) {
-	trial(t, []string{cobra}, []string{cobra, toml, goldmark, shell}, func(t *testing.T, w *world, files []*file, random *rand.Rand, tally map[string]int) {
+	trial(t, []string{cobra}, []string{cobra, toml, goldmark}, func(t *testing.T, w *world, files []*file, random *rand.Rand, tally map[string]int) {
 		vet := func() (complaints []string) {
 			out, _ := goCommand(w.src.Root, "vet", "./...")
 			for line := range strings.Lines(out) {
