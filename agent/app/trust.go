@@ -41,7 +41,7 @@ func DescribeProposal(p config.Proposal) string {
 	}
 	if p.MCP != "" {
 		lines = append(lines, config.MCPFile+" starts or contacts these servers:")
-		text := strings.TrimSpace(strings.TrimPrefix(p.MCP, "\uFEFF"))
+		text := strings.TrimSpace(p.MCP)
 		var tidy bytes.Buffer
 		if json.Indent(&tidy, []byte(text), "", "  ") == nil {
 			text = tidy.String()

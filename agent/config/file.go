@@ -7,6 +7,8 @@ import (
 	"os"
 
 	"github.com/BurntSushi/toml"
+
+	"stoker/agent/store"
 )
 
 // maxFile is the largest settings file that is read.
@@ -31,7 +33,7 @@ func readSmall(path string) (string, error) {
 		return "", fmt.Errorf("%s is not a settings file: it must be a plain file of at most 1 MiB", path)
 	}
 	data, err := os.ReadFile(path)
-	return string(data), err
+	return string(store.Decode(data)), err
 }
 
 func readTOML(path string) (tomlFile, error) {

@@ -36,7 +36,7 @@ func (c *Config) Proposal() Proposal { return c.resolved.Load().proposal }
 // Trusted reports whether the user trusts the project's files, as they were last read.
 func (c *Config) Trusted() bool { return c.Proposal().Trusted }
 
-// TrustedMCP returns the very bytes of the project's MCPFile that the user trusts, or nil.
+// TrustedMCP returns the very text of the project's MCPFile that the user trusts, or nil.
 func (c *Config) TrustedMCP() []byte {
 	if p := c.Proposal(); p.Trusted && p.MCP != "" {
 		return []byte(p.MCP)

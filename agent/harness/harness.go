@@ -2,6 +2,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"stoker/agent"
 	"stoker/agent/change"
 	"stoker/agent/llm"
+	"stoker/agent/store"
 	"stoker/agent/ui"
 )
 
@@ -55,16 +57,18 @@ func reshape(a *agent.Agent, sections []agent.Section) []agent.Section {
 		if !ok {
 			continue
 		}
-		data, err := os.ReadFile(filepath.Join(folder, file.Name()))
-		if err != nil {
-			ui.Notify(a.Front, ui.Warning, "%v", err)
+		path := filepath.Join(folder, file.Name())
+		data, err := os.ReadFile(path)
+		text := change.Plain(string(store.Decode(data)))
+		if err = cmp.Or(err, store.CheckText(text)); err != nil {
+			ui.Notify(a.Front, ui.Warning, "%s was left out: %v.", path, err)
 			continue
 		}
 		i := slices.IndexFunc(sections, func(s agent.Section) bool { return s.Name == name })
 		if i < 0 {
 			i, sections = len(sections), append(sections, agent.Section{Name: name})
 		}
-		sections[i].Text = change.Plain(string(data))
+		sections[i].Text = text
 	}
 	for i, s := range sections {
 		sections[i].Off = slices.Contains(a.Config.Get().Harness.Disabled, s.Name)

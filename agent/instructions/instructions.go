@@ -18,6 +18,7 @@ import (
 	"stoker/agent/change"
 	"stoker/agent/llm"
 	"stoker/agent/proc"
+	"stoker/agent/store"
 	"stoker/agent/ui"
 	"stoker/agent/workspace"
 )
@@ -39,6 +40,7 @@ type Files struct {
 	agent  *agent.Agent
 	first  string
 	nested sync.Mutex // calls side by side must not both bring the same file
+	warned sync.Map   // the files are read for each request, but a warning is given once
 }
 
 // A File is one instruction file.
@@ -101,15 +103,22 @@ func (f *Files) readFolder(files []File, folder string) []File {
 	for _, name := range []string{"AGENTS.md", "CLAUDE.md", "YOYO.md"} {
 		path := filepath.Join(folder, name)
 		raw, err := w.Read(path)
-		if err != nil || workspace.Binary(raw) {
+		if err != nil {
 			continue
 		}
 		real := workspace.Resolve(path)
 		_, _, inRoot := w.RootOf(real)
 		_, beside := workspace.Within(workspace.Resolve(folder), real)
 		if f.agent.Policy.Secret(path) || !inRoot && !beside && folder != f.agent.Config.Dir {
-			ui.Notify(f.agent.Front, ui.Warning, "%s was left out: it links to a secret file or out of the project.", w.Name(path))
+			f.warn(w.Name(path) + " was left out: it links to a secret file or out of the project.")
 			continue
+		}
+		raw = store.Decode(raw)
+		if err := store.CheckText(raw); workspace.Binary(raw) {
+			f.warn(fmt.Sprintf("%s was left out: %v.", w.Name(path), err))
+			continue
+		} else if err != nil {
+			f.warn(fmt.Sprintf("The model gets %s with some characters lost: %v.", w.Name(path), err))
 		}
 		text := proc.Shorten(strings.ToValidUTF8(strings.TrimSpace(change.Plain(raw)), "\uFFFD"), maxFile)
 		if text != "" && !slices.ContainsFunc(files, func(file File) bool { return file.Text == text }) {
@@ -117,6 +126,12 @@ func (f *Files) readFolder(files []File, folder string) []File {
 		}
 	}
 	return files
+}
+
+func (f *Files) warn(text string) {
+	if _, again := f.warned.LoadOrStore(text, true); !again {
+		ui.Notify(f.agent.Front, ui.Warning, "%s", text)
+	}
 }
 
 // bringNested adds a folder's own instructions to the first result that touches a file in it.

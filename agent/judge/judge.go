@@ -128,7 +128,15 @@ func roster(ctx context.Context, t *agent.Turn) map[string]string {
 func hear(ctx context.Context, t *agent.Turn, name, criteria, evidence string) (objection string, err error) {
 	id := rand.Text()
 	t.Front.Emit(ui.ToolStart{ID: id, Name: "judge", Summary: name})
-	defer func() { t.Front.Emit(ui.ToolEnd{ID: id, Failed: err != nil, Summary: name + " has finished"}) }()
+	defer func() {
+		outcome := "approved"
+		if err != nil {
+			outcome = "gave no verdict"
+		} else if objection != "" {
+			outcome = "rejected"
+		}
+		t.Front.Emit(ui.ToolEnd{ID: id, Failed: err != nil, Summary: name + " " + outcome})
+	}()
 	sub := t.Sub(ui.Nested(t.Front, id))
 	sub.ReadOnly, sub.Budget = true, &agent.Budget{Limit: stepsPerJudge, Within: t.Budget}
 	if err := sub.Run(ctx, agent.Prompt{Typed: name, Text: brief + "\nYour criteria: " + criteria + "\n\n" + evidence, Final: true}); err != nil {

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -12,8 +13,8 @@ import (
 	"slices"
 	"strings"
 
-	"stoker/agent/change"
 	"stoker/agent/config"
+	"stoker/agent/store"
 )
 
 // A spec is one server as the settings give it.
@@ -25,9 +26,9 @@ type spec struct {
 // specs returns the servers of the settings and of a trusted .mcp.json. The settings win.
 func specs(cfg *config.Config, root string) map[string]spec {
 	all := map[string]spec{}
-	if text := strings.TrimSpace(change.Plain(string(cfg.TrustedMCP()))); text != "" {
+	if text := cfg.TrustedMCP(); len(bytes.TrimSpace(text)) > 0 {
 		var file struct{ MCPServers map[string]json.RawMessage }
-		if err := json.Unmarshal([]byte(text), &file); err != nil || file.MCPServers == nil {
+		if err := store.Unmarshal(text, &file); err != nil || file.MCPServers == nil {
 			why := cmp.Or(err, errors.New("it has no mcpServers"))
 			all[config.MCPFile] = spec{mistake: fmt.Sprintf(`the file cannot be used (%v); it must hold {"mcpServers": {"NAME": {"command": ...}}}`, why)}
 		}

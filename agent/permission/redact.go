@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"stoker/agent/store"
 )
 
 // Redacted stands where a value from a secret file stood.
@@ -53,7 +55,7 @@ func (v *vault) learnFiles(paths ...string) {
 			continue
 		}
 		if text, err := os.ReadFile(path); err == nil {
-			v.learn(string(text))
+			v.learn(string(store.Decode(text)))
 			v.mu.Lock()
 			v.read[path] = info
 			v.mu.Unlock()

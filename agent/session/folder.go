@@ -72,7 +72,7 @@ func (f Folder) Fork(id string) (l *Log, damaged int, err error) {
 
 // Import starts a session from an exported one.
 func (f Folder) Import(name string, data []byte) (l *Log, damaged int, err error) {
-	entries, damaged, err := decode(name, data)
+	entries, damaged, err := decode(name, store.Decode(data))
 	if err != nil {
 		return nil, 0, err
 	}

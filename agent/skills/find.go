@@ -2,7 +2,6 @@ package skills
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,10 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"stoker/agent/change"
+	"stoker/agent/store"
 	"stoker/agent/workspace"
 )
 
@@ -140,11 +137,11 @@ func (l *Library) read(path string) (string, error) {
 	if len(raw) > maxFile {
 		return "", fmt.Errorf("it is over the limit of %d MiB; move most of it to other files", maxFile>>20)
 	}
-	text, _, err := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), raw)
-	if err != nil || workspace.Binary(text) {
-		return "", errors.New("it is not text; save it as UTF-8")
+	text := change.Plain(store.Decode(raw))
+	if err := store.CheckText(text); err != nil {
+		return "", err
 	}
-	return change.Plain(text), nil
+	return text, nil
 }
 
 // ranked sorts a list that has the nearest first, and marks what is hidden. A second link to one file is dropped.

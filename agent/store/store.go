@@ -3,7 +3,6 @@
 package store
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -65,13 +64,12 @@ func (f File[T]) Load() (T, error) {
 	if err != nil {
 		return value, err
 	}
-	data = bytes.TrimPrefix(data, []byte("\xef\xbb\xbf"))
 	var header struct{ Version int }
-	if err = json.Unmarshal(data, &header); err == nil {
+	if err = Unmarshal(data, &header); err == nil {
 		if header.Version > f.Version {
 			return value, fmt.Errorf("%s has format version %d, from a newer stoker: upgrade stoker", f.Path, header.Version)
 		}
-		err = json.Unmarshal(data, &value)
+		err = Unmarshal(data, &value)
 	}
 	if err != nil {
 		return value, fmt.Errorf("cannot read %s: %w; it is left as it is, so mend it or move it away", f.Path, err)

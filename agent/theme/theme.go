@@ -2,7 +2,6 @@
 package theme
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,6 +13,8 @@ import (
 	"unicode"
 
 	"github.com/BurntSushi/toml"
+
+	"stoker/agent/store"
 )
 
 // A Theme is a look. With the zero Styles, text is plain.
@@ -122,7 +123,7 @@ func Load(configDir, name string) (Theme, error) {
 
 // Parse reads a theme file. What it leaves out comes from the built-in theme that its "base" names.
 func Parse(data []byte) (Theme, error) {
-	text := string(bytes.TrimPrefix(data, []byte("\xef\xbb\xbf")))
+	text := string(store.Decode(data))
 	file := struct {
 		Version int    `toml:"version"`
 		Base    string `toml:"base"`

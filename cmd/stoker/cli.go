@@ -30,19 +30,17 @@ func (c *commandLine) root() *cobra.Command {
 			case term.IsTerminal(int(os.Stdin.Fd())):
 				return c.chat(cmd.Context())
 			}
-			return c.runStdin(cmd.Context())
+			return c.runWords(cmd.Context(), nil)
 		}),
 	}
 	root.Flags().StringVarP(&c.prompt, "prompt", "p", "", "run one input, then exit")
 	root.Flags().BoolVarP(&showVersion, "version", "V", false, "print the version")
 	c.addFlags(root)
 	root.AddCommand(&cobra.Command{
-		Use: "run [INPUT...]", Short: "Run one prompt or slash command, from the arguments or stdin, then exit",
+		Use: "run [INPUT...] [-]", Short: "Run one prompt or slash command, from the arguments or stdin, then exit",
+		Long: "Run one prompt or slash command, then exit.\nStdin is read if there is no INPUT, or if a last - asks to add it: git diff | stoker run explain this -",
 		RunE: c.action(func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return c.runStdin(cmd.Context())
-			}
-			return c.runOnce(cmd.Context(), commands.Input{Line: strings.Join(args, " ")})
+			return c.runWords(cmd.Context(), args)
 		}),
 	}, &cobra.Command{
 		Use: "chat", Short: "Open the REPL", Args: cobra.NoArgs,

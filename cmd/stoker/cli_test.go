@@ -2,6 +2,9 @@ package main_test
 
 import (
 	"encoding/json"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,6 +19,8 @@ import (
 	"stoker/agent/llm"
 	"stoker/agent/llm/llmtest"
 	"stoker/agent/proc"
+	"stoker/agent/ui"
+	"stoker/lsp/lsptest"
 )
 
 // A project is an empty folder with a scripted model and a home of its own.
@@ -71,7 +76,8 @@ func TestEveryWayToGiveOneInput(t *testing.T) {
 	for _, way := range []struct {
 		stdin string
 		args  []string
-	}{{"", []string{"run", "say", "hi"}}, {"", []string{"-p", "say hi"}}, {"say hi\r\n", []string{"run"}}, {"\ufeffsay hi", nil}} {
+	}{{"", []string{"run", "say", "hi"}}, {"", []string{"-p", "say hi"}}, {"say hi\r\n", []string{"run"}}, {"\ufeffsay hi", nil},
+		{"say hi", []string{"run", "-"}}, {"\xff\xfes\x00a\x00y\x00 \x00h\x00i\x00", nil}} {
 		p.model.Add(say("Hi."))
 		stdout, _ := p.expect(0, way.stdin, append(way.args, "--system", "Be a pirate.")...)
 		requests := p.model.Requests()
@@ -82,12 +88,51 @@ func TestEveryWayToGiveOneInput(t *testing.T) {
 	}
 }
 
+func TestADashAddsStdinToThePrompt(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, say("Fine."))
+	p.expect(0, "one\ntwo\n", "run", "explain", "this", "-")
+	if got := p.model.Requests()[0].Last().Text; got != "explain this\n\none\ntwo" {
+		t.Errorf("the prompt was %q", got)
+	}
+}
+
+func TestNoticesKeepTheirOwnLineInOneStream(t *testing.T) {
+	t.Parallel()
+	out, err := newProject(t, say("A plan.")).Command("run", "/plan it").CombinedOutput()
+	if err != nil || !strings.HasPrefix(string(out), "A plan.\nSay") {
+		t.Errorf("%v: %q", err, out)
+	}
+}
+
+func TestSetUpFindsTheAPIUnderAServersOrigin(t *testing.T) {
+	t.Parallel()
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /v1/models", func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, `{"data": [{"id": "served"}]}`)
+	})
+	server := httptest.NewServer(mux)
+	defer server.Close()
+	p := newProject(t)
+	p.Env = append(p.Env, "STOKER_PROVIDER=", "STOKER_MODEL=", "STOKER_BASE_URL=")
+	driver := lsptest.Front().Start(t, p.Setup)
+	defer driver.Close()
+	outcome := driver.Send("/model setup", func(q ui.Question) (ui.Answer, bool) {
+		if len(q.Options) > 0 {
+			return ui.Answer{Value: "address"}, true
+		}
+		return ui.Answer{Value: server.URL}, true
+	})
+	contains(t, outcome.Out, "The default model is custom/served")
+}
+
 func TestWrongUsage(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
 	for cause, args := range map[string][]string{
 		"--nonsense": {"--nonsense"}, "nonsense": {"nonsense"}, "not one of": {"run", "--mode", "wild", "hi"},
 		"no input": {"run"}, "not a folder": {"run", "--root", "absent", "hi"}, "continue": {"run", "--continue", "--new", "hi"},
+		"(did you mean run?); see": {"rnu"}, "--fork copies": {"run", "--fork", "hi"},
 	} {
 		_, stderr := p.expect(64, "", args...)
 		contains(t, stderr, cause)

@@ -66,6 +66,9 @@ func (c *commandLine) options() (app.Options, error) {
 	if info, err := os.Stat(root); err != nil || !info.IsDir() {
 		return app.Options{}, app.Misuse("--root: %s is not a folder", c.rootDir)
 	}
+	if c.fork && !c.latest && c.resume == "" {
+		return app.Options{}, app.Misuse("--fork copies a session: choose one with --continue or --resume")
+	}
 	settings := map[string]any{}
 	if c.yes {
 		settings["mode"] = string(config.Auto)

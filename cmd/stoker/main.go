@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"stoker/agent"
@@ -22,12 +23,21 @@ func main() {
 	err := line.root().ExecuteContext(ctx)
 	stop()
 	if err != nil && !line.started {
-		err = app.Misuse("%w; see stoker --help", err)
+		err = app.Misuse("%s; see stoker --help", oneLine(err))
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "error:", ansi.Clean(describe(err)))
 	}
 	os.Exit(exitStatus(err))
+}
+
+// oneLine flattens cobra's errors, whose suggestions take several lines.
+func oneLine(err error) string {
+	mistake, guesses, found := strings.Cut(err.Error(), "\n\nDid you mean this?")
+	if !found {
+		return mistake
+	}
+	return mistake + " (did you mean " + strings.Join(strings.Fields(guesses), " or ") + "?)"
 }
 
 func describe(err error) string {

@@ -14,6 +14,7 @@ import (
 	"stoker/agent/app"
 	"stoker/agent/llm"
 	"stoker/agent/session"
+	"stoker/agent/store"
 	"stoker/agent/ui"
 	"stoker/commands"
 	"stoker/commands/all"
@@ -21,7 +22,11 @@ import (
 
 const maxInput = 16 << 20
 
-func (c *commandLine) runStdin(ctx context.Context) error {
+// runWords runs the words as one input. With none, or in place of a last "-", it reads stdin.
+func (c *commandLine) runWords(ctx context.Context, words []string) error {
+	if len(words) > 0 && words[len(words)-1] != "-" {
+		return c.runOnce(ctx, commands.Input{Line: strings.Join(words, " ")})
+	}
 	input, err := io.ReadAll(io.LimitReader(os.Stdin, maxInput+1))
 	if err != nil {
 		return err
@@ -29,7 +34,11 @@ func (c *commandLine) runStdin(ctx context.Context) error {
 	if len(input) > maxInput {
 		return fmt.Errorf("the input is over the limit of %d MiB; put it in a file and name that in the prompt", maxInput>>20)
 	}
-	return c.runOnce(ctx, commands.Input{Line: string(input)})
+	line := string(store.Decode(input))
+	if len(words) > 1 {
+		line = strings.Join(words[:len(words)-1], " ") + "\n\n" + line
+	}
+	return c.runOnce(ctx, commands.Input{Line: line})
 }
 
 // A report is what --json prints.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"stoker/agent/config"
+	"stoker/agent/store"
 )
 
 // A sieve finds keys: those that the user is known to have, and whatever in a setting looks like one.
@@ -46,6 +47,7 @@ func newSieve(settings []config.Field, variables []string) sieve {
 
 // knows reports whether a text holds one of the user's keys.
 func (s sieve) knows(text string) bool {
+	text = store.Decode(text)
 	return slices.ContainsFunc(s.known, func(key string) bool { return strings.Contains(text, key) })
 }
 

@@ -103,15 +103,24 @@ func askKey(ctx context.Context, c *commands.Call) (provider string, err error) 
 }
 
 func askAddress(ctx context.Context, c *commands.Call) (provider string, err error) {
-	address, err := askText(ctx, c, ui.Question{Message: "What is the server's address?", Default: "http://localhost:8000/v1"})
+	address, err := askText(ctx, c, ui.Question{Message: "What is the server's address?", Detail: "Such as http://localhost:8000/v1"})
 	if err != nil {
 		return "", err
 	}
-	client, err := providers.Open(ctx, providers.Options{Provider: providers.Custom, BaseURL: address, Getenv: c.Config.Getenv})
+	open := func(address string) (*providers.Client, error) {
+		return providers.Open(ctx, providers.Options{Provider: providers.Custom, BaseURL: address, Getenv: c.Config.Getenv})
+	}
+	client, err := open(address)
 	if err != nil {
 		return "", err
 	} else if !client.Answers(ctx) {
 		return "", fmt.Errorf("nothing answers at %s", address)
+	}
+	if !client.ListsModels(ctx) { // most servers print their address without the /v1 that they serve under
+		versioned := strings.TrimSuffix(address, "/") + "/v1"
+		if other, err := open(versioned); err == nil && other.ListsModels(ctx) {
+			address = versioned
+		}
 	}
 	return providers.Custom, c.Config.Persist(config.Everywhere, "providers.custom.base_url", address)
 }

@@ -217,6 +217,12 @@ func (c *Client) Answers(ctx context.Context) bool {
 	return !unreachable
 }
 
+// ListsModels reports whether the server names any model at the client's address.
+func (c *Client) ListsModels(ctx context.Context) bool {
+	names, _ := c.host().Models(ctx) // a server that fails names none
+	return len(names) > 0
+}
+
 // Price returns the model's price, or nil if that is unknown.
 func (c *Client) Price() *catalog.Price { return c.knowledge().Price }
 

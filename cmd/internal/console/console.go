@@ -211,6 +211,18 @@ func (c *Console) endLine() {
 	}
 }
 
+// intermixed reports whether remarks may land amid the output, as in a terminal or after 2>&1.
+func (c *Console) intermixed() bool {
+	return terminal(c.stdout) != nil || os.SameFile(stat(c.stdout), stat(c.stderr))
+}
+
+func stat(stream io.Writer) (info os.FileInfo) {
+	if file, ok := stream.(*os.File); ok {
+		info, _ = file.Stat() // nil is the same as no file
+	}
+	return info
+}
+
 // remark writes a line that is no part of the output.
 func (c *Console) remark(line string) {
 	if c.screen != nil && c.screen.sharedWithErrors {
@@ -220,7 +232,7 @@ func (c *Console) remark(line string) {
 	if c.screen != nil {
 		line = ansi.Clean(line)
 	} else {
-		if c.midLine && terminal(c.stdout) != nil {
+		if c.midLine && c.intermixed() {
 			c.endLine()
 		}
 		c.draw()

@@ -132,6 +132,14 @@ func (f *form) press(key keyboard.Key) {
 	}
 }
 
+// keyKind says what picks the first option.
+func (f *form) keyKind() string {
+	if f.shortcut(0) == "1" {
+		return "A number"
+	}
+	return "A letter"
+}
+
 func (f *form) hint(byKeys bool) string {
 	switch {
 	case f.Multiple && byKeys:
@@ -139,9 +147,9 @@ func (f *form) hint(byKeys bool) string {
 	case f.Multiple:
 		return "Type one or more numbers."
 	case f.yesOrNo() && byKeys:
-		return "A letter or ↑↓, then Enter · n REASON says why"
+		return f.keyKind() + " or ↑↓, then Enter · n REASON says why"
 	case f.yesOrNo():
-		return "Type a letter; after n, you can give a reason."
+		return "Type " + strings.ToLower(f.keyKind()) + "; after n, you can give a reason."
 	case len(f.Options) > 0 && byKeys:
 		return "A number or ↑↓, then Enter · Esc for none"
 	case len(f.Options) > 0:

@@ -81,8 +81,11 @@ func (c *Console) endTool(e ui.ToolEnd) {
 		mark, style, kept = c.theme.Error.Paint("✗"), c.theme.Removed, 10
 	}
 	result := ansi.Line(e.Summary)
+	if only := strings.TrimSpace(t.output); !strings.Contains(only, "\n") && ansi.Line(only) == result {
+		result = "" // the row below says it
+	}
 	if took := time.Since(t.began); took >= 2*time.Second && !t.began.IsZero() && t.output != "" {
-		result += " (" + elapsed(took) + ")"
+		result = strings.TrimSpace(result + " (" + elapsed(took) + ")")
 	}
 	lead, label := c.toolLead(t, mark), c.toolLabel(t)
 	if t.announced {

@@ -11,6 +11,7 @@ import (
 	"stoker/agent/app"
 	"stoker/agent/change"
 	"stoker/agent/proc"
+	"stoker/agent/store"
 )
 
 // editOutside runs the user's editor on text. If that fails, the text comes back as it was.
@@ -33,5 +34,5 @@ func editOutside(ctx context.Context, a *app.App, text string, in, out *os.File)
 	if err != nil {
 		return text, err
 	}
-	return strings.TrimRight(change.Plain(string(edited)), "\n"), nil
+	return strings.TrimRight(change.Plain(string(store.Decode(edited))), "\n"), nil
 }
