@@ -98,6 +98,8 @@ type Group struct {
 	Dynamic func(*app.App) []Command
 	// Await is called before a name is looked for among the Dynamic commands, and may wait briefly for it to arrive.
 	Await func(a *app.App, name string)
+	// Absent says why a name is no Dynamic command although the user has a file for it, or else returns nil.
+	Absent func(a *app.App, name string) error
 	// Complete returns candidates for a word of a prompt, such as an @path.
 	Complete func(ctx context.Context, a *app.App, word string) []Completion
 }

@@ -75,6 +75,13 @@ func (t *Table) Find(name string) (Command, error) {
 	if c, ok := find(all, name); ok {
 		return c, nil
 	}
+	for _, g := range t.groups {
+		if g.Absent != nil {
+			if err := g.Absent(t.App, name); err != nil {
+				return Command{}, err
+			}
+		}
+	}
 	var names []string
 	for _, c := range all {
 		names = append(append(names, c.Name), c.Aliases...)

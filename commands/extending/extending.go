@@ -24,7 +24,9 @@ func Group() commands.Group {
 }
 
 // Skills returns a command for each skill.
-func Skills() commands.Group { return commands.Group{Name: "Skills", Dynamic: skillCommands} }
+func Skills() commands.Group {
+	return commands.Group{Name: "Skills", Dynamic: skillCommands, Absent: whyAbsent}
+}
 
 // Templates returns a command for each prompt template.
 func Templates() commands.Group { return commands.Group{Name: "Templates", Dynamic: templateCommands} }

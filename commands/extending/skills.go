@@ -2,6 +2,7 @@ package extending
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 	"slices"
 
@@ -67,6 +68,22 @@ func warnOfProblems(c *commands.Call, list []skills.Skill) {
 			c.Print("%s is left out: %s.", c.Workspace.Name(s.Path), s.Problem)
 		}
 	}
+}
+
+// whyAbsent explains a skill or template of this name that cannot be run.
+func whyAbsent(a *app.App, name string) error {
+	for _, s := range slices.Concat(library(a).Skills(), library(a).Templates()) {
+		switch {
+		case s.Name != name && qualified(s) != name:
+		case s.Off:
+			return fmt.Errorf("%s is switched off; /settings on %[1]s brings it back", s.Name)
+		case s.Problem != "":
+			return fmt.Errorf("%s is left out: %s", a.Workspace.Name(s.Path), s.Problem)
+		case !s.ForUser:
+			return fmt.Errorf("%s is for the model only, as %s has user-invocable: false", s.Name, a.Workspace.Name(s.Path))
+		}
+	}
+	return nil
 }
 
 func qualified(s skills.Skill) string {

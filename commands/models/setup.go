@@ -20,7 +20,7 @@ const setUpGuide = `There are three ways to a model:
 
 1. A hosted one: export its provider's key, such as ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY or OPENROUTER_API_KEY. /provider lists them all.
 2. A server of your own: start Ollama, llama-server or LM Studio, and stoker finds it. For another, set base_url and model.
-3. A download: %s. Then /model hff download %s`
+3. A download: %s`
 
 // setUp asks until a model works or the user gives up, and makes that model the default.
 func setUp(ctx context.Context, c *commands.Call) error {
@@ -50,7 +50,11 @@ func setUp(ctx context.Context, c *commands.Call) error {
 			ui.Notify(c.Front, ui.Warning, "%v", err)
 		}
 	}
-	c.Print(setUpGuide, local.InstallAdvice, starterRepo)
+	steps := "/model hff download " + starterRepo
+	if _, err := local.Program(); err != nil {
+		steps = local.InstallAdvice + ". Then " + steps
+	}
+	c.Print(setUpGuide, steps)
 	return ctx.Err()
 }
 
