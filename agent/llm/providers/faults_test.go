@@ -203,7 +203,10 @@ func TestRefusalsAreLearnedFrom(t *testing.T) {
 	c, req := open(t, Options{Model: "openai/gpt-5.5", BaseURL: server.URL}), hello()
 	req.Messages[0].Images = []llm.Image{{MediaType: "image/png"}}
 	_, shown, retries, err := watch(t.Context(), c, req)
-	if last := server.Requests()[3]; err != nil || shown != "ok" || len(retries) != 3 || last.Path != "/v1/chat/completions" || last.Tools != nil || last.Last().Images != nil {
+	if err != nil {
+		t.Fatal(err)
+	}
+	if last := server.Requests()[3]; shown != "ok" || len(retries) != 3 || last.Path != "/v1/chat/completions" || last.Tools != nil || last.Last().Images != nil {
 		t.Errorf("%q, %v, %s", retries, err, last.Body)
 	}
 	if reply, err := c.Stream(t.Context(), req, nil); err != nil || !strings.Contains(reply.Rejected, "<function>") {

@@ -13,10 +13,13 @@ import (
 // Chat is the Chat Completions format.
 func Chat(ctx context.Context, to Endpoint, req Request, onDelta func(llm.Delta)) (llm.Reply, error) {
 	// go-openai's types have no room for signatures and cache marks, so the messages go in as a patch.
-	envelope := openai.ChatCompletionRequest{Model: req.Model, Temperature: req.Temperature}
+	envelope := openai.ChatCompletionRequest{Model: req.Model}
 	patch := object{"messages": chatMessages(req)}
 	if len(req.Tools) > 0 {
 		patch["tools"] = chatTools(req.Tools)
+	}
+	if req.Temperature > 0 {
+		patch["temperature"] = req.Temperature // go-openai would refuse it for any model named like one of OpenAI's
 	}
 	if !req.UsageUnasked {
 		envelope.StreamOptions = &openai.StreamOptions{IncludeUsage: true}
