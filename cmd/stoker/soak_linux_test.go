@@ -219,11 +219,13 @@ func TestSoak(t *testing.T) {
 		}
 		s.checkFiles()
 		s.must("/session new")
-		kibibytes, descriptors, children := s.holdings()
+		var kibibytes, descriptors, children int
+		kit.Await(t, "the end of all but the MCP server and the two shells that tether it", func() bool {
+			kibibytes, descriptors, children = s.holdings()
+			return descriptors <= 20 && children <= 3
+		})
 		memory = append(memory, kibibytes)
-		if t.Logf("round %d: %d KiB, %d descriptors, %d children", round, kibibytes, descriptors, children); descriptors > 20 || children > 1 {
-			t.Fatal("something has leaked")
-		}
+		t.Logf("round %d: %d KiB, %d descriptors, %d children", round, kibibytes, descriptors, children)
 	}
 	if early, late := max(memory[1], memory[2], memory[3]), memory[rounds-1]; late > early*3/2 {
 		t.Errorf("memory grew from %d to %d KiB", early, late)

@@ -7,6 +7,7 @@
 //	fronts run repl lsp   only these front ends; one that cannot answer questions skips a script with "answer"
 //	need PROGRAM          skip without it, or fail in CI
 //	env NAME=VALUE        for the next start of stoker
+//	flags FLAG...         the same
 //	< say TEXT            the model's next reply; "<+" adds to the last one. \n in TEXT is a new line
 //	< think TEXT
 //	< call NAME JSON

@@ -53,6 +53,8 @@ func (s *script) step(line string) error {
 	case "fronts":
 	case "need":
 		kit.Need(s.t, rest)
+	case "flags":
+		s.setup.Flags = strings.Fields(rest)
 	case "env":
 		s.setup.Env = append(s.setup.Env, rest)
 	case "<":
