@@ -51,6 +51,9 @@ func (r *Report) Summary() string {
 		}
 	}
 	text := "No findings."
+	if len(r.Failed) > 0 {
+		text = "No verdict."
+	}
 	if counts != nil {
 		text = fmt.Sprintf("%s: %s.", ui.Count(len(r.Findings), "finding"), strings.Join(counts, ", "))
 	}
