@@ -33,6 +33,12 @@ type repairer interface {
 	provide(p *plan, use *node, sym *symbol) error
 }
 
+// A loadChecker is a dialect whose modules run as they are imported.
+type loadChecker interface {
+	// checkLoading fails if the changed project would use something before it exists.
+	checkLoading(r *relocation, next *project) error
+}
+
 // Extract implements [refactor.Language].
 func (l *language) Extract(ctx context.Context, src refactor.Source, symbol, from, to string) (refactor.Result, error) {
 	p, err := l.load(ctx, src, from, to)
@@ -60,8 +66,8 @@ func (l *language) Extract(ctx context.Context, src refactor.Source, symbol, fro
 // conclude returns the change set, unless the modules could no longer load.
 func (r *relocation) conclude(title string) (refactor.Result, error) {
 	result, err := r.finish(title)
-	if ts, ok := r.dialect.(*typescript); ok && err == nil && r.from != r.to {
-		if err := ts.checkLoading(r, r.after(result.Set.Files)); err != nil {
+	if loading, ok := r.dialect.(loadChecker); ok && err == nil && r.from != r.to {
+		if err := loading.checkLoading(r, r.after(result.Set.Files)); err != nil {
 			return refactor.Result{}, err
 		}
 	}
@@ -158,7 +164,7 @@ func (p *project) isFree(n *node) bool {
 	m := p.meaning(n)
 	if n.declares != nil && (n.link == nil || n.declares.kind == importKind || m.sym == n.declares) || n.sibling(-1).is(".", "?.", "::", "optional_chain", "'") ||
 		n.is(shorthandKey, "property_identifier", "private_property_identifier", "field_identifier", "statement_identifier") ||
-		n.plays("name", "keyword_argument") || n.up("import_from_statement", "import_statement") != nil || n.is(quoted) && m.sym == nil {
+		n.plays("name", "keyword_argument", "interface_declaration") || n.up("import_from_statement", "import_statement") != nil || n.is(quoted) && m.sym == nil {
 		return false
 	}
 	for s := n.scope(); !s.isModule(); s = s.parent {

@@ -47,7 +47,7 @@ func (py *python) bind(n *node) {
 	case "as_pattern":
 		py.bindAs(n)
 	case "except_clause":
-		py.bindTarget(n.child("alias"), n, func() value { return py.typeOf(n.child("value")).instantiated() })
+		py.bindTarget(n.child("alias"), n, func() value { return py.caught(n.child("value")) })
 	case "dotted_name":
 		if len(n.kids) == 1 && n.parent.is("case_pattern", "keyword_pattern", "union_pattern") {
 			py.bindTarget(n.kids[0], n, nil)
@@ -192,7 +192,7 @@ func (py *python) bindAs(n *node) {
 	py.bindTarget(target, n, func() value {
 		v := py.typeOf(n.item(0))
 		if n.parent.is("except_clause") {
-			return v.instantiated()
+			return py.caught(n.item(0))
 		}
 		if enter := py.inherited(v, "__enter__", fieldSpace).sym; enter != nil && hasWord(enter.decl.text(), "return self") {
 			return v

@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"cmp"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -23,7 +24,7 @@ func (py *python) bindString(n *node) {
 		if strings.Contains(text, ">>> ") {
 			bindDoctest(n, content)
 		}
-	case strings.Contains(text, "{"):
+	case strings.Contains(text, "{") && (!isTestFile(n.file) || n.up("assert_statement") == nil || n.parent.is("attribute")):
 		py.bindTemplate(n, content)
 	case !strings.ContainsFunc(text, func(r rune) bool { return !isWordRune(r) && r != '.' && r != ':' }):
 		for start, end := range words(n.file.text, content.start, content.end) {
@@ -32,7 +33,7 @@ func (py *python) bindString(n *node) {
 		}
 	case isTestFile(n.file):
 		for start, end := range words(n.file.text, content.start, content.end) {
-			if word := n.file.text[start:end]; isCapitalised(word) {
+			if word := n.file.text[start:end]; isCapitalised(word) || n.file.text[end] == '=' {
 				n.part(quoted, start, end, func(space) value { return py.printed(n, word) })
 			}
 		}
@@ -42,17 +43,6 @@ func (py *python) bindString(n *node) {
 func isTestFile(f *file) bool {
 	name := filepath.Base(f.path)
 	return strings.HasPrefix(name, "test_") || strings.HasSuffix(name, "_test.py")
-}
-
-// printed leaves open whether a word in a test's string is the name of a class, if the test may expect to see that printed.
-func (py *python) printed(str *node, word string) value {
-	test := str.up("function_definition").text()
-	if isTestFile(str.file) && strings.Contains(test, "assert") && (hasWord(test, "repr") || slices.ContainsFunc(py.occurrences("__name__"), func(n *node) bool {
-		return n.plays("attribute", "attribute")
-	})) && slices.ContainsFunc(py.occurrences(word), func(n *node) bool { return n.plays("name", "class_definition") }) {
-		return value{state: loose}
-	}
-	return value{state: outside}
 }
 
 // bindTemplate finds the attributes that str.format reads, as in "{point.x}".
@@ -154,6 +144,8 @@ func (py *python) reflected(str, name *node) value {
 		return value{state: unsure}
 	case oneOf(str.parent.child("value").text(), "globals() vars()"):
 		return py.lookup(name.file.root, text, valueSpace)
+	case str.plays("subscript", "subscript") && py.isFiledByName(text):
+		return value{state: loose}
 	case str.plays("key", "pair"), str.plays("subscript", "subscript"), oneOf(called, "setdefault"):
 		return value{state: unsure, space: keywordSpace, name: "**"}
 	case str.parent.is("tuple", "list", "set", "argument_list") && called != "print" && !strings.HasSuffix(str.up("call").child("function").text(), "namedtuple") && readsAttributesByVariable(name.file):
@@ -185,12 +177,19 @@ func (py *python) suspects(n *node, m value, sym *symbol) (suspect, judged bool)
 	// The names by which the symbol's function, or its class, can be called.
 	var callee string
 	switch function := sym.scope.node; {
+	case sym.owner() != nil && sym.kind == variableKind && py.takesAttributesByName(sym.owner()):
+		return true, true
+	case sym.space&keywordSpace != 0 && function.child("name").text() == "__init_subclass__":
+		return true, true
 	case sym.space&keywordSpace != 0:
 		callee = function.child("name").text()
 		if class := methodClass(function); class != nil && oneOf(callee, "__init__ __new__") {
 			callee = class.name
 		}
 	case sym.owner() != nil && sym.decl.child("type") != nil && sym.space&valueSpace != 0:
+		if n.is(quoted) && py.becomesDictionary(sym.owner()) {
+			return true, true
+		}
 		callee = sym.owner().name
 	default:
 		return false, true
@@ -271,7 +270,7 @@ func (py *python) pinned(sym *symbol) string {
 	if at := py.formattedByName(sym); at != nil {
 		return "a template reads it by name through " + at.text() + "() at " + at.where()
 	}
-	if at := py.computedName(sym); at != nil {
+	if at := cmp.Or(py.computedName(sym), computedGlobal(sym)); at != nil {
 		return "its name may be computed or read at " + at.where()
 	}
 	return py.overridesLibrary(sym, sym.kind == functionKind && isDecorated(sym.decl, "override"))

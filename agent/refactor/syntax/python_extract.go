@@ -138,8 +138,16 @@ func (py *python) movable(r *relocation) error {
 	if at := py.formattedByName(r.sym); at != nil {
 		return fmt.Errorf("%s: a template reads %s by name through %s()", at.where(), r.sym.name, at.text())
 	}
+	if at := computedGlobal(r.sym); at != nil {
+		return fmt.Errorf("%s: globals() may be asked for %s here", at.where(), r.sym.name)
+	}
 	used := []string{r.sym.name}
 	for _, n := range r.needs() {
+		if n.binding != nil && n.binding.kind == variableKind && !canWait(n.uses) {
+			if last := n.binding.names[len(n.binding.names)-1]; last.start > r.statements[0].end {
+				return fmt.Errorf("%s: %s gets another value here, after %s has used it", last.where(), n.name, r.sym.name)
+			}
+		}
 		used = append(used, n.name)
 		if oneOf(n.name, "__name__ __file__ __package__") {
 			r.note("%s: %s will now be that of %s.", n.uses[0].where(), n.name, r.to.name)
@@ -151,6 +159,9 @@ func (py *python) movable(r *relocation) error {
 		for _, n := range r.from.names[name] {
 			if n.parent.is("global_statement") {
 				return fmt.Errorf("%s: %s is assigned through \"global\", which another module would not see", n.where(), name)
+			}
+			if (n.parent.is("delete_statement") || n.parent.parent.is("delete_statement") && n.parent.is("expression_list")) && n.scope() == r.from.top && name != r.sym.name {
+				return fmt.Errorf("%s: %s is deleted here, so another module could not import it", n.where(), name)
 			}
 		}
 		for _, n := range py.occurrences(name) {

@@ -45,6 +45,14 @@ func (py *python) either(options []*node) value {
 	return agree(types)
 }
 
+// caught returns the type of the exception that an except clause names.
+func (py *python) caught(classes *node) value {
+	if classes.is("tuple") {
+		return py.either(classes.items()).instantiated()
+	}
+	return py.typeOf(classes).instantiated()
+}
+
 func (py *python) named(n *node) value {
 	m := py.meaning(n)
 	switch {

@@ -21,7 +21,9 @@ func (rs *rust) bind(n *node) {
 		rs.declareItem(n, functionKind, valueSpace).typed = n.child("return_type")
 		open(n)
 	case "const_item", "static_item":
-		rs.declareItem(n, constantKind, valueSpace).typed = n.child("type")
+		if name.text() != "_" {
+			rs.declareItem(n, constantKind, valueSpace).typed = n.child("type")
+		}
 	case "type_item", "associated_type":
 		rs.declareItem(n, aliasKind, typeSpace).typed = n.child("type")
 		open(n)
@@ -268,7 +270,11 @@ func (rs *rust) resolve(n *node) value {
 	case name == "Self":
 		return rs.self(n)
 	}
-	return rs.lookup(n, name, rs.spaceOf(n))
+	v := rs.lookup(n, name, rs.spaceOf(n))
+	if v.sym == nil && rs.takesNames(parent.parent) {
+		return value{state: loose}
+	}
+	return v
 }
 
 // spaceOf tells from its place what sort of thing a name, or the path that ends in it, is.

@@ -95,6 +95,12 @@ func (rs *rust) carry(r *relocation) error {
 		if err != nil && n.name != "_" {
 			return err
 		}
+		if token := rs.declaredByMacro(r.from, n.name); token != nil && n.binding == nil && !r.moves(token) && r.to.top.get(n.name, anySpace) == nil {
+			if !rs.within(r.to.top, source) && token.sibling(-2).text() != "pub" && token.sibling(-3).text() != "pub" {
+				return fmt.Errorf("%s: %s uses %s, which a macro declares and may keep private; name a file below %s", token.where(), r.sym.name, n.name, r.from.name)
+			}
+			addUse(r.plan, at, guard, rs.reach(r.plan, source, r.to.top)+"::"+n.name)
+		}
 		for _, binding := range source.names[n.name] {
 			lead := guard
 			if uncertain[binding] {
@@ -269,7 +275,7 @@ func (rs *rust) exposeToTarget(r *relocation) {
 			continue
 		}
 		m := rs.meaning(n)
-		symbols := []*symbol{m.sym}
+		symbols := rs.twins(m.sym)
 		if !m.decided() {
 			symbols = slices.DeleteFunc(rs.declared(n.text()), func(sym *symbol) bool { return !mayMean(m, sym) || !rs.within(r.from.top, sym.scope.module()) })
 		}
@@ -300,6 +306,14 @@ func (rs *rust) exposeToTarget(r *relocation) {
 	}
 }
 
+// twins returns a symbol and, for an inherent method, those of its name in the type's other impl blocks, which a call may mean as well.
+func (rs *rust) twins(sym *symbol) []*symbol {
+	if sym != nil && sym.owner() != nil && sym.owner().kind == implKind && len(sym.owner().bases) == 0 {
+		return rs.family(sym).members
+	}
+	return []*symbol{sym}
+}
+
 func (rs *rust) widenFields(p *plan, item *node) {
 	for _, field := range item.child("body").items() {
 		if field.is("field_declaration") {
@@ -316,9 +330,10 @@ func (rs *rust) exposeToSource(r *relocation) {
 		if sym == nil || !r.moves(n) || sym.isLocal() {
 			continue
 		}
+		twins := rs.twins(sym)
 		users := slices.DeleteFunc(rs.occurrences(sym.name), func(use *node) bool {
 			m := rs.meaning(use)
-			return r.moves(use) || m.sym != sym && (m.decided() || !mayMean(m, sym)) || rs.within(use.scope(), r.to.top) && use.file == r.to
+			return r.moves(use) || !slices.Contains(twins, m.sym) && (m.decided() || !mayMean(m, sym)) || rs.within(use.scope(), r.to.top) && use.file == r.to
 		})
 		if len(users) > 0 || sym.kind == interfaceKind || sym.kind == typeKind && len(r.remaining(sym.name)) > 0 || !oneOf(visibility(n.parent), "pub pub(crate)") && visibility(n.parent) != "" {
 			rs.widen(r.plan, n.parent)

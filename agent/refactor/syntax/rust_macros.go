@@ -1,6 +1,9 @@
 package syntax
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // bindMacro parses a macro's arguments as expressions or as statements, where they read as such.
 func (rs *rust) bindMacro(n *node) {
@@ -119,8 +122,16 @@ func (rs *rust) token(n *node) value {
 		}
 		return value{state: loose}
 	case before.is("fn", "struct", "enum", "const", "static", "type", "trait", "mod") && !before.sibling(-1).is("*", "'"):
+		if v := rs.inherited(rs.implementedAround(n), name, methodSpace|typeSpace); v.decided() {
+			return v
+		}
 		return value{state: loose}
 	case after.is(":") && n.parent.kids[0].is("{") && !before.is("let", "mut"):
+		if literal := n.parent.sibling(-1); literal.is("identifier") {
+			if v := rs.member(rs.typeOf(literal), name, fieldSpace); v.sym != nil {
+				return v
+			}
+		}
 		return value{state: unsure, space: fieldSpace}
 	case n.parent.kids[0].is("{") && before.is("{", ",") && after.is("}", ",") && isCapitalised(n.parent.sibling(-1).text()) && !isCapitalised(name):
 		return value{state: loose}
@@ -128,17 +139,70 @@ func (rs *rust) token(n *node) value {
 	v := rs.lookup(n, name, in)
 	rebound := n.up("macro_definition", "macro_invocation")
 	for _, other := range n.file.names[name] {
-		if rebound.holds(other) && other.parent.is("token_tree", "token_repetition") && other.sibling(-1).is("let", "mut", "for", "|") {
+		if rebound.holds(other) && other.parent.is("token_tree", "token_repetition") && bindsVariable(other) {
 			if v.sym == nil || !v.sym.isLocal() {
 				return value{state: outside}
 			}
 		}
 	}
 	// A macro's body means what its names mean where it is used.
-	if v.sym == nil && n.up("macro_definition") != nil {
+	if v.sym == nil && (n.up("macro_definition") != nil || rs.takesNames(rebound)) {
 		return value{state: loose}
 	}
 	return v
+}
+
+// takesNames reports whether a call is of one of the project's macros that may put a bare name anywhere.
+func (rs *rust) takesNames(call *node) bool {
+	macro := rs.meaning(lastSegment(call.child("macro"))).sym
+	return macro != nil && strings.Contains(macro.decl.text(), ":ident")
+}
+
+// declaredByMacro finds the token by which a call of a macro at the top of a file seems to declare a name that nothing else does.
+func (rs *rust) declaredByMacro(f *file, name string) *node {
+	for _, n := range f.names[name] {
+		call := n.up("macro_invocation")
+		if call == nil || n.up("function_item", "impl_item", "mod_item", "macro_definition") != nil || rs.lookup(f.root, name, anySpace).sym != nil {
+			continue
+		}
+		if n.sibling(-1).is("struct", "enum", "trait", "type", "static", "const", "fn") && n.parent.parent == call || n.sibling(-1).text() == "ref" ||
+			n == n.parent.item(0) && n.parent.parent == call && rs.takesNames(call) && rs.declaresItsArgument(call) && !oneOf(name, "String Vec Option Box Result") {
+			return n
+		}
+	}
+	return nil
+}
+
+func (rs *rust) declaresItsArgument(call *node) bool {
+	body := rs.meaning(lastSegment(call.child("macro"))).sym.decl.text()
+	return slices.ContainsFunc(strings.Fields("struct enum trait type static const fn"), func(keyword string) bool { return strings.Contains(body, keyword+" $") })
+}
+
+// implementedAround returns the trait in whose impl block a token stands, or in whose impl blocks alone its macro is called.
+func (rs *rust) implementedAround(token *node) value {
+	block, macro := token.up("token_tree"), token.up("macro_definition").child("name")
+	if block.plays("right", "macro_rule") && macro != nil {
+		var traits []value
+		for _, call := range rs.occurrences(macro.text()) {
+			if call.sibling(1).is("!") {
+				traits = append(traits, rs.typeOf(call.up("impl_item", "function_item").child("trait")))
+			}
+		}
+		return agree(traits)
+	}
+	for n := block.sibling(-1); n != nil && !n.is("impl", ";") && !strings.HasPrefix(n.text(), "{"); n = n.sibling(-1) {
+		if n.is("for") && n.sibling(-1).is("identifier") && !n.sibling(1).is("<") {
+			return rs.typeOf(n.sibling(-1))
+		}
+	}
+	return value{}
+}
+
+// bindsVariable reports whether a token stands where a variable is declared, unlike those of "&mut x", "impl T for X" and "a | b()".
+func bindsVariable(token *node) bool {
+	before := token.sibling(-1)
+	return !isCapitalised(token.text()) && (before.is("let") || before.is("mut") && !before.sibling(-1).is("&", "*") ||
+		before.is("for") && token.sibling(1).text() == "in" || before.is("|") && token.sibling(1).is("|", ",", ":"))
 }
 
 // suspects makes a local a doubt in tokens that may be a struct's shorthand.

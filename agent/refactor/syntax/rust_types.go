@@ -49,10 +49,14 @@ func (rs *rust) superOf(module *scope) value {
 	return found(rs.super(module).owner)
 }
 
-// hasExtension reports whether a trait of the project has a method that any type may gain.
+// hasExtension reports whether a type that seems foreign may have a method of the project's: from a trait, or as a macro declares the type.
 func (rs *rust) hasExtension(name string) bool {
 	return slices.ContainsFunc(rs.occurrences(name), func(n *node) bool {
-		return n.declares != nil && n.declares.owner() != nil && n.declares.owner().kind == interfaceKind
+		if n.declares == nil || n.declares.owner() == nil {
+			return false
+		}
+		owner := n.declares.owner()
+		return owner.kind == interfaceKind || owner.kind == implKind && len(owner.bases) == 0 && rs.typeOf(owner.typed).sym == nil
 	})
 }
 
@@ -133,7 +137,12 @@ func (rs *rust) infer(n *node) value {
 		if n.text() == "Self" {
 			return rs.self(n)
 		}
-		return rs.valueOf(rs.meaning(n))
+		v := rs.valueOf(rs.meaning(n))
+		// A macro may declare a variable or a static of any type.
+		if v.state == outside && !v.instance && (n.sibling(1).is(".") || n.field == "value" || n.parent.is("unary_expression")) {
+			return value{}
+		}
+		return v
 	case "scoped_identifier", "scoped_type_identifier":
 		if n.child("name").is("super") {
 			return rs.associated(rs.typeOf(n.child("path")), "super", typeSpace)

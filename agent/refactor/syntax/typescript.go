@@ -43,6 +43,14 @@ func (ts *typescript) bind(n *node) {
 		sym := n.scope().declare(name, n, interfaceKind, typeSpace, 0)
 		sym.body()
 		ts.extend(sym, n.first("extends_type_clause").items()...)
+		if source := augmentedModule(n); source != nil && name != nil {
+			name.link = func(space) value {
+				if v := ts.member(ts.module(source), sym.name, typeSpace); v.decided() {
+					return v
+				}
+				return found(sym)
+			}
+		}
 		open(n)
 	case "type_alias_declaration":
 		sym := n.scope().declare(name, n, aliasKind, typeSpace, 0)
@@ -100,6 +108,14 @@ func (ts *typescript) bind(n *node) {
 	case "private_property_identifier":
 		trimHash(n)
 	}
+}
+
+// augmentedModule returns the string of the "declare module './x'" that holds a declaration, or nil.
+func augmentedModule(declaration *node) *node {
+	if source := declaration.up("module").child("name"); source.is("string") {
+		return source
+	}
+	return nil
 }
 
 func trimHash(n *node) {

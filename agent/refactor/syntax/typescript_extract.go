@@ -20,6 +20,14 @@ func (ts *typescript) repair(r *relocation) error {
 		}
 		return nil
 	}
+	for _, n := range ts.occurrences(r.sym.name) {
+		if n.declares != nil && augmentedModule(n) != nil && ts.meaning(n).sym == r.sym && n.declares.kind == interfaceKind {
+			return fmt.Errorf("%s: this adds to %s through the path of %s; move it by hand", n.where(), r.sym.name, r.from.name)
+		}
+	}
+	if r.whole && (r.sym.kind == functionKind || isFunction(r.sym.decl.child("value"))) {
+		r.statements = inOrder(append(r.statements, r.from.root.filter(func(n *node) bool { return addsProperty(n, r.sym.name) })...))
+	}
 	var jsx *node
 	for _, statement := range r.statements {
 		statement.walk(func(n *node) {
@@ -55,6 +63,12 @@ func (ts *typescript) repair(r *relocation) error {
 		r.note("%s and %s now import each other.", r.from.name, r.to.name)
 	}
 	return ts.redirect(r, back, s)
+}
+
+// addsProperty reports whether a statement is "f.x = y", which declares x only in the file of the function f.
+func addsProperty(statement *node, function string) bool {
+	return !isJavaScript(statement.file) && statement.is("expression_statement") && statement.item(0).is("assignment_expression") &&
+		statement.item(0).child("left").child("object").text() == function
 }
 
 func isValueUse(n *node) bool {
@@ -152,7 +166,7 @@ func (ts *typescript) redirect(r *relocation, back []*node, s style) error {
 	inline := r.statements[0].has("default")
 	for _, statement := range r.statements {
 		switch {
-		case s.common:
+		case s.common, addsProperty(statement, name):
 		case statement.has("default"):
 			r.replace(r.from, span{statement.first("default").start, statement.first("default").sibling(1).start}, "")
 		case !statement.is("export_statement"):

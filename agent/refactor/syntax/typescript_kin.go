@@ -10,12 +10,21 @@ func (ts *typescript) kin(a, b *symbol) kinship {
 			return same
 		}
 		return unrelated
-	case a.space&fieldSpace == 0 || isPrivate(a) || isPrivate(b) || first.kind == typeKind && second.kind == typeKind:
+	case a.space&fieldSpace == 0 || isPrivate(a) || isPrivate(b):
+		return unrelated
+	case first.kind == typeKind && second.kind == typeKind && !ts.isMadeAs(first, second) && !ts.isMadeAs(second, first):
 		return unrelated
 	case ts.mayPass(first, second) || ts.mayPass(second, first):
 		return lookalike
 	}
 	return unrelated
+}
+
+// isMadeAs reports whether one class is constructed where another is expected.
+func (ts *typescript) isMadeAs(given, wanted *symbol) bool {
+	return given.name != "" && slices.ContainsFunc(ts.occurrences(given.name), func(n *node) bool {
+		return n.plays("constructor", "new_expression") && ts.expected(n.parent).sym == wanted
+	})
 }
 
 func isPrivate(member *symbol) bool {
@@ -83,6 +92,10 @@ func (ts *typescript) pinned(sym *symbol) string {
 		return ""
 	case oneOf(sym.name, "constructor toString toJSON valueOf then prototype"):
 		return "JavaScript gives this name a meaning"
+	case augmentedModule(sym.decl) != nil:
+		return "it describes something that is declared elsewhere"
+	case ts.derivedName(sym) != nil:
+		return "a mapped type may make the name at " + ts.derivedName(sym).where() + " out of it"
 	case owner.kind == literalKind:
 		leaves := !owner.decl.parent.is("variable_declarator", "as_expression", "export_statement") || ts.isStandard(sym.name)
 		if f := ts.family(sym); leaves && !slices.ContainsFunc(slices.Concat(f.members, f.rivals), func(m *symbol) bool { return m.owner().kind != literalKind }) {
@@ -109,6 +122,9 @@ func (ts *typescript) mimicsLibrary(sym *symbol) bool {
 
 // suspects takes in the exports of modules that are reached in ways that were not followed.
 func (ts *typescript) suspects(n *node, m value, sym *symbol) (suspect, judged bool) {
+	if m.space == keywordSpace {
+		return sym.owner() != nil && slices.ContainsFunc(ts.family(sym).members, func(member *symbol) bool { return ts.isKeyed(member, n.file) }), true
+	}
 	if sym.owner() != nil || m.state == loose || sym.scope != sym.file().top || n.parent.is("ERROR") {
 		return false, false
 	}

@@ -1,6 +1,9 @@
 package syntax
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 func (ts *typescript) lookup(at *node, name string, in space) value {
 	for s := at.scope(); s != nil; s = s.parent {
@@ -62,15 +65,15 @@ func (ts *typescript) member(of value, name string, in space) value {
 		return of
 	case of.state == outside && oneOf(of.name, "window globalThis self"):
 		return ts.lookup(nil, name, valueSpace)
-	case of.sym != nil && of.sym.members != nil && of.sym.members.node.is("internal_module", "module"):
+	case of.sym != nil && slices.ContainsFunc(of.sym.names, func(name *node) bool { return name.parent.is("internal_module", "module") }):
 		in = anySpace
 	}
 	return ts.inherited(of, name, in)
 }
 
-// reflected resolves a string that may name a property.
+// reflected resolves a string that may name a property. One that stands where no key is expected is left to [typescript.isKeyed].
 func (ts *typescript) reflected(str *node, name string) value {
-	parent := str.parent
+	parent, plain := str.parent, value{state: unsure, space: keywordSpace}
 	switch {
 	case str.plays("index", "subscript_expression"), parent.is("literal_type") && parent.parent.is("lookup_type"):
 		of := parent.child("object")
@@ -83,7 +86,7 @@ func (ts *typescript) reflected(str *node, name string) value {
 	case parent.is("literal_type"):
 		generic := parent.up("generic_type")
 		if !oneOf(generic.child("name").text(), "Pick Omit") && ts.typeOf(generic.child("name")).sym == nil {
-			return value{state: outside}
+			return plain
 		}
 		if v := ts.member(ts.typeOf(generic.child("type_arguments").item(0)), name, fieldSpace); v.decided() {
 			return v
@@ -96,10 +99,33 @@ func (ts *typescript) reflected(str *node, name string) value {
 		keyed := function != nil && slices.ContainsFunc([]string{"keyof", "PropertyKey"}, func(w string) bool { return hasWord(function.decl.text(), w) })
 		unknownMethod := callee.name == "" && !callee.decided() && parent.parent.child("function").is("member_expression") && len(parent.items()) > 1
 		if !reflective && !keyed && !unknownMethod {
-			return value{state: outside}
+			return plain
 		}
 	default:
-		return value{state: outside}
+		return plain
 	}
 	return value{state: unsure}
+}
+
+// isKeyed reports whether any string in a file may name a member, as its type is the subject of a keyof or is indexed there by a variable.
+func (ts *typescript) isKeyed(member *symbol, f *file) (keyed bool) {
+	for _, other := range append(slices.Clone(ts.mentioning("keyof")), f) {
+		other.root.walk(func(n *node) {
+			if n.is("index_type_query") || other == f && n.is("subscript_expression") && n.child("index").is("identifier", "member_expression") {
+				keyed = keyed || ts.member(ts.typeOf(n.item(0)), member.name, fieldSpace).sym == member
+			}
+		})
+	}
+	return keyed
+}
+
+// derivedName finds a name that a mapped type may make out of a member's, as `get${Capitalize<K>}` does.
+func (ts *typescript) derivedName(member *symbol) *node {
+	for _, n := range ts.occurrences("Capitalize") {
+		prefix, _, _ := strings.Cut(strings.TrimPrefix(n.up("template_literal_type").text(), "`"), "$")
+		if uses := ts.occurrences(prefix + strings.ToUpper(member.name[:1]) + member.name[1:]); prefix != "" && len(uses) > 0 {
+			return uses[0]
+		}
+	}
+	return nil
 }
