@@ -119,13 +119,17 @@ func (py *python) reflected(str, name *node) value {
 		// A dotted path, as mock.patch and entry points take.
 		parts := strings.FieldsFunc(before, func(r rune) bool { return r == '.' || r == ':' })
 		v := py.module(name.file, nth(parts, 0))
-		if !v.isModule() || !str.parent.is("argument_list") || !oneOf(called, "patch setattr delattr") {
+		if !v.isModule() {
 			break
 		}
 		for _, part := range parts[1:] {
 			v = py.valueOf(py.member(v, part))
 		}
-		return py.member(v, name.text())
+		if v = py.member(v, name.text()); str.parent.is("argument_list") && oneOf(called, "patch setattr delattr") {
+			return v
+		} else if v.sym != nil && v.sym.name != "" {
+			return value{state: loose}
+		}
 	case text != name.text():
 	case oneOf(holder, "__slots__ __match_args__"):
 		return py.member(found(str.up("class_definition").child("name").symbol()), text)
@@ -140,6 +144,7 @@ func (py *python) reflected(str, name *node) value {
 		// An enum finds its members by name.
 		return py.member(py.typeOf(str.parent.child("value")), text)
 	case str.plays("subscript", "subscript") && strings.HasSuffix(str.parent.child("value").child("function").text(), "asdict"),
+		str.plays("subscript", "subscript") && str.parent.child("value").child("function").text() == "vars" && str.parent.child("value").child("arguments").item(0) != nil,
 		oneOf(called, "attrgetter methodcaller __setattr__ __getattribute__ __delattr__"), strings.HasSuffix(str.parent.child("value").text(), "__dict__"):
 		return value{state: unsure}
 	case oneOf(str.parent.child("value").text(), "globals() vars()"):

@@ -278,7 +278,7 @@ func (py *python) stillWanted(r *relocation, name string) bool {
 		return true
 	}
 	return slices.ContainsFunc(py.occurrences(name), func(n *node) bool {
-		return n.file != r.from && (n.is(quoted) && py.meaning(n).state != outside || py.providerOf(n) == r.from.top.owner ||
+		return n.file != r.from && (n.is(quoted) && py.meaning(n).state != outside || py.followsPath(n, r.from) || py.providerOf(n) == r.from.top.owner ||
 			slices.ContainsFunc(n.file.top.globs, func(glob *node) bool { return py.module(n.file, glob.text()).sym == r.from.top.owner }))
 	})
 }
@@ -299,6 +299,9 @@ func (py *python) providerOf(n *node) *symbol {
 func (py *python) redirect(r *relocation, importers map[*file]bool, sourceFirst bool) error {
 	source, name := r.from.top.owner, r.sym.name
 	for _, n := range py.occurrences(name) {
+		if py.followsPath(n, r.from) {
+			r.replace(n.file, span{n.start - 1 - len(py.pathTo(n.file, r.from.path, false)), n.start - 1}, py.pathTo(n.file, r.to.path, false))
+		}
 		if py.providerOf(n) != source || sourceFirst && py.topPackage(n.file) == py.topPackage(r.to) {
 			continue
 		}

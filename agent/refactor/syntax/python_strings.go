@@ -91,3 +91,12 @@ func computedGlobal(sym *symbol) *node {
 	}
 	return nil
 }
+
+// followsPath reports whether a name in a string comes after the dotted path of a module, as in "shop.cart.Cart".
+func (py *python) followsPath(n *node, module *file) bool {
+	if !n.is(quoted) || !strings.ContainsAny(n.file.text[n.start-1:n.start], ".:") {
+		return false
+	}
+	head := n.file.text[:n.start-1]
+	return head[len(strings.TrimRightFunc(head, func(r rune) bool { return r == '.' || isWordRune(r) })):] == py.pathTo(n.file, module.path, false)
+}

@@ -26,6 +26,9 @@ func (rs *rust) repair(r *relocation) error {
 	if err := rs.attach(r, r.to, crate); err != nil {
 		return err
 	}
+	if module := rs.macroAround(r.from.top); module != nil && !rs.within(r.to.top, rs.contents(module)) {
+		return fmt.Errorf("%s: a macro declares the module %s, perhaps only in some builds; name a file within that module", module.names[0].where(), module.name)
+	}
 	if r.to.created && r.from.top != crate {
 		for _, n := range r.from.root.items() {
 			if n.is("inner_attribute_item") && !strings.HasPrefix(n.text(), "#![doc") {

@@ -19,6 +19,9 @@ func (rs *rust) bindMacro(n *node) {
 		arms := body[:comma.start-start] + "{" + strings.TrimRight(body[comma.end-start:], ", \t\r\n")
 		code = statement(n.file.graft("fn f(){match ", arms, "\n=>0}}", start))
 	}
+	if lastSegment(n.child("macro")).text() == "cfg_if" {
+		body = withoutBranches(tokens)
+	}
 	if code == nil {
 		code = statement(n.file.graft("fn f(){[", body, "\n]}", start))
 	}
@@ -41,6 +44,18 @@ func (rs *rust) bindMacro(n *node) {
 			name.link = func(space) value { return value{state: outside} }
 		}
 	}
+}
+
+// withoutBranches returns the body of a cfg_if! with all blanked out but the code in its branches.
+func withoutBranches(tokens *node) string {
+	start := tokens.start + 1
+	body := []byte(strings.Repeat(" ", tokens.end-1-start))
+	for _, branch := range tokens.items() {
+		if strings.HasPrefix(branch.text(), "{") && branch.end-branch.start > 2 {
+			copy(body[branch.start+1-start:], branch.file.text[branch.start+1:branch.end-1])
+		}
+	}
+	return string(body)
 }
 
 // bindString finds the names in a format string, and in the paths that attributes quote.

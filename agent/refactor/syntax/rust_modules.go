@@ -295,6 +295,9 @@ func (rs *rust) moduleConditions(module *scope) (lines []string) {
 func (rs *rust) compiledAlike(r *relocation, f *file) error {
 	source, target := rs.moduleConditions(r.from.top), rs.moduleConditions(f.top)
 	own := conditions(r.statements[0])
+	if module := rs.macroAround(f.top); module != nil && !rs.within(r.from.top, rs.contents(module)) {
+		return fmt.Errorf("%s: a macro declares the module %s, perhaps only in some builds; name another file", module.names[0].where(), module.name)
+	}
 	for _, line := range target {
 		if !slices.Contains(source, line) && !strings.Contains(own, line) {
 			return fmt.Errorf("%s is compiled only under %s, unlike %s; name another file", f.name, strings.TrimSpace(line), r.sym.name)
@@ -303,6 +306,16 @@ func (rs *rust) compiledAlike(r *relocation, f *file) error {
 	for _, line := range source {
 		if f == r.to && r.whole && !slices.Contains(target, line) && !strings.Contains(own, line) {
 			return fmt.Errorf("%s is compiled only under %s, unlike %s; name a new file", r.sym.name, strings.TrimSpace(line), f.name)
+		}
+	}
+	return nil
+}
+
+// macroAround returns the innermost module, of this one and those around it, whose declaration stands in the call of a macro.
+func (rs *rust) macroAround(module *scope) *symbol {
+	for ; module != nil; module = rs.super(module) {
+		if sym := rs.moduleSymbol(module); sym != nil && sym.decl.up("macro_invocation") != nil {
+			return sym
 		}
 	}
 	return nil
