@@ -24,6 +24,12 @@ func (py *python) bindString(n *node) {
 		if strings.Contains(text, ">>> ") {
 			bindDoctest(n, content)
 		}
+	case isFilledFromAttributes(n):
+		for start, end := range words(n.file.text, content.start, content.end) {
+			if head := n.file.text[:start]; strings.HasSuffix(head, "{") || strings.HasSuffix(head, "%(") {
+				n.part(quoted, start, end, func(space) value { return value{state: unsure} })
+			}
+		}
 	case strings.Contains(text, "{") && (!isTestFile(n.file) || n.up("assert_statement") == nil || n.parent.is("attribute")):
 		py.bindTemplate(n, content)
 	case !strings.ContainsFunc(text, func(r rune) bool { return !isWordRune(r) && r != '.' && r != ':' }):

@@ -100,3 +100,14 @@ func (py *python) followsPath(n *node, module *file) bool {
 	head := n.file.text[:n.start-1]
 	return head[len(strings.TrimRightFunc(head, func(r rune) bool { return r == '.' || isWordRune(r) })):] == py.pathTo(n.file, module.path, false)
 }
+
+// isFilledFromAttributes reports whether a template takes its values from an object's dictionary, as in "{x}".format(**vars(point)).
+func isFilledFromAttributes(template *node) bool {
+	var values string
+	if template.plays("left", "binary_operator") {
+		values = template.parent.child("right").text()
+	} else if template.plays("object", "attribute") {
+		values = template.parent.parent.child("arguments").text()
+	}
+	return strings.Contains(values, ".__dict__") || strings.Contains(values, "vars(") || strings.Contains(values, "asdict(")
+}

@@ -84,6 +84,8 @@ func (py *python) inferCall(n *node) value {
 		if class := n.up("class_definition").child("name").symbol(); class != nil {
 			return found(&symbol{kind: typeKind, decl: n, bases: class.bases}).instantiated()
 		}
+	case oneOf(callee.name, "import_module importorskip") && first.is("string") && len(first.kids) == 3 && !strings.HasPrefix(first.kids[1].text(), "."):
+		return py.module(n.file, first.kids[1].text())
 	case callee.name == "cast":
 		return py.typeOf(first).instantiated()
 	case oneOf(callee.name, "list sorted reversed set tuple iter") && py.typeOf(first).element().decided():

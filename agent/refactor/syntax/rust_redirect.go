@@ -59,7 +59,10 @@ func (rs *rust) redirect(r *relocation) error {
 		if m.sym != r.sym || n.declares == r.sym || n.field == "alias" || rs.crateOf(n.scope()) != rs.crateOf(source) {
 			continue
 		}
-		if !rs.requalify(r, n, provided) && !r.moves(n) {
+		if r.sym.kind == macroKind && macro != "" && !n.sibling(-1).is("::") {
+			// The name is looked up wherever the macro around it is called.
+			r.rewrite(n, "$"+rs.reach(r.plan, r.to.top, rs.crateOf(source))+"::"+name)
+		} else if !rs.requalify(r, n, provided) && !r.moves(n) {
 			plain = append(plain, n)
 		}
 	}

@@ -221,10 +221,16 @@ func (ts *typescript) bindClass(n *node) {
 
 func (ts *typescript) bindNamespace(n *node) {
 	name, body := n.child("name"), n.child("body")
-	if !name.is("identifier") || body == nil {
+	if !name.is("identifier", "nested_identifier") || body == nil {
 		return
 	}
-	members := n.scope().declare(name, n, typeKind, valueSpace|typeSpace, 0).body()
+	// "namespace a.b" declares one within the other.
+	members := n.scope()
+	name.walk(func(part *node) {
+		if part.is("identifier", "property_identifier") {
+			members = members.declare(part, n, typeKind, valueSpace|typeSpace, 0).body()
+		}
+	})
 	if !n.is("enum_declaration") {
 		// The names of a namespace are in scope in it, and members from outside.
 		body.opens = members

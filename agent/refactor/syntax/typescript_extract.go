@@ -202,6 +202,11 @@ func (ts *typescript) redirect(r *relocation, back []*node, s style) error {
 	if len(back) == 0 && !keep && !inline && !s.common && !r.staysModule() {
 		r.trailers[r.from] += "export {}" + s.semicolon + "\n"
 	}
+	for _, n := range r.to.names[name] {
+		if n.parent.is("export_specifier") && onlyExports(n) && n.up("export_statement").child("source") == nil {
+			r.drop(n.parent)
+		}
+	}
 	if exported != name {
 		if own := r.to.top.get(name, anySpace); own != nil {
 			r.drop(own.decl)

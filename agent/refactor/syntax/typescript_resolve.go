@@ -65,7 +65,7 @@ func (ts *typescript) member(of value, name string, in space) value {
 		return of
 	case of.state == outside && oneOf(of.name, "window globalThis self"):
 		return ts.lookup(nil, name, valueSpace)
-	case of.sym != nil && slices.ContainsFunc(of.sym.names, func(name *node) bool { return name.parent.is("internal_module", "module") }):
+	case of.sym != nil && slices.ContainsFunc(of.sym.names, func(name *node) bool { return name.up("internal_module", "module").child("name").holds(name) }):
 		in = anySpace
 	}
 	return ts.inherited(of, name, in)
