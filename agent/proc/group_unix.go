@@ -25,10 +25,14 @@ func endGroups(pids ...int) {
 	for _, pid := range pids {
 		_ = syscall.Kill(-pid, syscall.SIGTERM) // it may be gone
 	}
-	for deadline := time.Now().Add(grace); time.Now().Before(deadline); time.Sleep(2 * time.Millisecond) {
+	for deadline, pause := time.Now().Add(grace), time.Millisecond; time.Now().Before(deadline); pause = min(2*pause, grace/10) {
 		if !slices.ContainsFunc(pids, groupAlive) {
 			return
 		}
+		if onlyZombies(pids) {
+			break
+		}
+		time.Sleep(pause)
 	}
 	for _, pid := range pids {
 		_ = syscall.Kill(-pid, syscall.SIGKILL)

@@ -107,7 +107,7 @@ type chatCall struct {
 const unsigned = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
 
 func chatMessages(req Request) []chatMessage {
-	var out []chatMessage
+	out := make([]chatMessage, 0, len(req.Messages)+1)
 	add := func(role, text string, images []llm.Image, callID string) {
 		if role == "user" && req.Alternates && len(out) > 0 && out[len(out)-1].Role == "tool" {
 			out = append(out, chatMessage{Role: "assistant", Content: "Done."})

@@ -66,7 +66,7 @@ func layout(m llm.Message, format string) []part {
 // a message depends only on those before it, so that a request only grows at its end.
 func (r Request) history() []llm.Message {
 	out := make([]llm.Message, 0, len(r.Messages))
-	taken, renamed := map[string]bool{}, map[string]string{}
+	taken, renamed := make(map[string]bool, len(r.Messages)/2), make(map[string]string, len(r.Messages)/2)
 	for _, m := range r.Messages {
 		if r.Blind && len(m.Images) > 0 {
 			m.Text, m.Images = strings.TrimSpace(m.Text+"\n[An image is left out: this model cannot see images.]"), nil
