@@ -258,6 +258,8 @@ func (py *python) pinned(sym *symbol) string {
 	switch {
 	case strings.HasPrefix(sym.name, "__") && strings.HasSuffix(sym.name, "__"):
 		return "Python gives this name a meaning"
+	case strings.HasPrefix(sym.name, "pytest_") && sym.scope.isModule():
+		return "pytest finds its hooks by name"
 	case sym.kind == functionKind && isDecorated(sym.decl, "fixture"):
 		return "pytest finds fixtures by name"
 	case sym.kind == parameterKind && function.is("function_definition") && receiverClass(function.child("body").asName(sym)) == nil &&

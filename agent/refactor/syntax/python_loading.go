@@ -44,8 +44,13 @@ func (py *python) checkLoading(r *relocation, next *project) error {
 		if r.to.created && entry == r.to.path {
 			continue
 		}
-		for _, read := range after.play(entry) {
-			if name := read.at.text(); !slices.ContainsFunc(before.play(entry), func(old loadStep) bool { return old.at.text() == name }) {
+		early := after.play(entry)
+		if len(early) == 0 {
+			continue
+		}
+		already := before.play(entry)
+		for _, read := range early {
+			if name := read.at.text(); !slices.ContainsFunc(already, func(old loadStep) bool { return old.at.text() == name }) {
 				return fmt.Errorf("%s would need %s before %s has defined it, when %s is imported; name another file",
 					read.at.file.name, name, read.module.name, py.src.Name(entry))
 			}
@@ -113,8 +118,10 @@ func (l *pythonLoader) stepsOf(f *file) []loadStep {
 			}
 		case n.up("import_statement", "import_from_statement") != nil:
 			add(n, l.linked(n, anySpace).sym, false)
-		case l.isFree(n):
-			add(n, f.top.owner, true)
+		default:
+			if sym := f.top.get(n.text(), valueSpace); sym != nil && sym.names[0].start > n.start && l.isFree(n) {
+				add(n, f.top.owner, true)
+			}
 		}
 	}
 	l.steps[f] = steps

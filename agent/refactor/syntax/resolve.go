@@ -266,7 +266,7 @@ func (p *project) overridesLibrary(sym *symbol, marked bool) string {
 	if marked && !inherited {
 		return "it overrides a member of a type outside the project"
 	}
-	uncalled := sym.kind == functionKind && !slices.ContainsFunc(p.occurrences(sym.name), func(n *node) bool { return n.declares == nil })
+	uncalled := (sym.kind == functionKind || sym.space&valueSpace != 0) && !slices.ContainsFunc(p.occurrences(sym.name), func(n *node) bool { return n.declares == nil })
 	for _, base := range foreign {
 		if members, ok := p.standardType(base); ok {
 			if oneOf(sym.name, members) {

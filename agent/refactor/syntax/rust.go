@@ -292,6 +292,9 @@ func (rs *rust) spaceOf(n *node) space {
 		return typeSpace
 	case whole.parent.is("use_list", "use_declaration", "use_as_clause"):
 		return anySpace
+	case isCapitalised(n.text()) && n.up("macro_invocation") != nil:
+		// A macro may take as a type what reads as an expression.
+		return typeSpace | valueSpace
 	}
 	return valueSpace
 }

@@ -52,7 +52,7 @@ func (rs *rust) superOf(module *scope) value {
 // hasExtension reports whether a type that seems foreign may have a method of the project's: from a trait, or as a macro declares the type.
 func (rs *rust) hasExtension(name string) bool {
 	return slices.ContainsFunc(rs.occurrences(name), func(n *node) bool {
-		if n.declares == nil || n.declares.owner() == nil {
+		if n.declares == nil || n.declares.owner() == nil || n.declares.kind == aliasKind {
 			return false
 		}
 		owner := n.declares.owner()
