@@ -199,6 +199,9 @@ func (py *python) wanted(r *relocation) (list []pythonImport, err error) {
 		switch {
 		case err != nil:
 			return nil, err
+		case present && !slices.ContainsFunc(r.to.top.get(n.name, anySpace).names, func(name *node) bool { return !onlyForTypeCheckers(name) }) &&
+			n.binding != nil && !onlyForTypeCheckers(n.binding.names[0]) && slices.ContainsFunc(n.uses, func(use *node) bool { return deferral(use) != annotation }):
+			return nil, fmt.Errorf("%s imports %s only for type checkers, but %s uses it as it runs; name another file", r.to.name, n.name, r.sym.name)
 		case n.binding == nil && n.meaning.sym != nil && !present:
 			list = append(list, pythonImport{head: py.fromHead(r.to, r.from, relative), entry: n.name, module: r.from, uses: n.uses})
 		case n.binding == nil && !inList("python-builtins", n.name):

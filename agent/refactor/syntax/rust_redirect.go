@@ -53,7 +53,7 @@ func (rs *rust) redirect(r *relocation) error {
 	for _, n := range rs.occurrences(name) {
 		m := rs.meaning(n)
 		macro := n.up("macro_definition").child("name").text()
-		if m.state == loose && macro != "" && hasWord(r.from.text, macro) && !n.sibling(-1).is("::") {
+		if (m.state == loose || m.sym == r.sym && n.file != r.from) && macro != "" && hasWord(r.from.text, macro) && !n.sibling(-1).is("::") {
 			plain = append(plain, r.from.root)
 		}
 		if m.sym != r.sym || n.declares == r.sym || n.field == "alias" || rs.crateOf(n.scope()) != rs.crateOf(source) {

@@ -104,7 +104,8 @@ func extent(n *node) span {
 		n = n.parent
 	}
 	for before := n.sibling(-1); before != nil; before = before.sibling(-1) {
-		bound := before.is("attribute_item", "decorator") || before.has("outer_doc_comment_marker")
+		bound := before.is("attribute_item", "decorator") || before.has("outer_doc_comment_marker") ||
+			before.isComment() && before.sibling(-1).is("attribute_item", "decorator")
 		gap := text[before.start+len(strings.TrimRight(before.text(), "\r\n")) : s.start]
 		if !bound && (!before.isComment() || !startsLine(before) || strings.Count(gap, "\n") > 1 || isFileHeader(before)) {
 			break
