@@ -73,6 +73,8 @@ export class Completer {
       return;
     }
     this.asked = line;
+    // Until the answer comes the list is stale, and no key takes from it, so no row may look chosen.
+    for (const row of this.element.children) row.ariaSelected = "false";
     host.postMessage({ type: "complete", line });
   }
 
