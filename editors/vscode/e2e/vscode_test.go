@@ -274,8 +274,9 @@ func keyboard(w *workbench) {
 	w.see(chat(`.completions [aria-selected="true"]`), "/status")
 	w.press("Tab")
 	draft("/status ")
-	w.press("Control+a")
+	w.press("Shift+Home") // VS Code carries out a webview's Control+a later, in the middle of the typing
 	w.typeText("See @go.m")
+	draft("See @go.m")
 	w.see(chat(`.completions [aria-selected="true"]`), "go.mod")
 	w.press("Enter")
 	draft("See @go.mod ")
